@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2154 # The parts of bench-host share variables.
+#
+# The workloads that have a part on the host. Each prints NAME=VALUE words.
+
+TRACING=/sys/kernel/tracing
+CGROUPS=/sys/fs/cgroup
+# A documentation prefix, on a tap device that leads only to the guest.
+HOST_ADDRESS=192.0.2.1
+GUEST_ADDRESS=192.0.2.2
+
+# until_done COMMAND: the time until it has ended in every guest.
+until_done()
+{
+	timed "$vmms" ask "$1" >/dev/null
+	echo "time_ns=$elapsed"
+}
+
+# host_cpu COMMAND...: the VM's use of one CPU meanwhile.
+host_cpu()
+{
+	timed "$vmms" "$@"
+	percent host_cpu "$used" "$elapsed"
+}
+
+# host_cpu_after LEAD-IN COMMAND: the same for a guest's COMMAND, without waking
+# the host between the two. A run of LEAD-IN alone is subtracted.
+host_cpu_after()
+{
+	timed "$vmms" ask "$1" >/dev/null
+	lead_used=$used lead_elapsed=$elapsed
+	timed "$vmms" ask "{ $1; } >/dev/null; $2"
+	percent host_cpu $((used - lead_used)) $((elapsed - lead_elapsed))
+}
+
+# Puts the VM in one cgroup, and a busy loop for each CPU in its sibling.
+start_hogs()
+{
+	echo +cpu >$CGROUPS/cgroup.subtree_control
+	mkdir $CGROUPS/bench-vm $CGROUPS/bench-hogs
+	echo "$vmms" >$CGROUPS/bench-vm/cgroup.procs
+	for cpu in $(seq 0 $((cpus - 1))); do
+		taskset -c "$cpu" awk 'BEGIN { for (;;); }' &
+		echo $! >$CGROUPS/bench-hogs/cgroup.procs
+		hogs="${hogs-} $!"
+	done
+}
+
+# shares SECONDS: the VM's and the busy loops' parts of all CPUs.
+# shellcheck disable=SC2086 # $hogs is a list.
+shares()
+{
+	sleep 0.02
+	first=$(bench-clock $hogs)
+	timed "$vmms" sleep "$1"
+	last=$(bench-clock $hogs)
+	percent vm_share "$used" $((elapsed * cpus))
+	percent neighbour_share $((${last#* } - ${first#* })) $(((${last% *} - ${first% *}) * cpus))
+}
+
+# stalls MS: a 1 ms timer loop on every vCPU and, at once, on every host CPU.
+stalls()
+{
+	send 1 "bench-sleep realtime 1000 $1"
+	bench-sleep fair 1000 "$1" >"$dir/neighbour"
+	sed 's/[a-z]*_ns/neighbour_&/g' "$dir/neighbour"
+	receive 1
+}
+
+# follow MS: how wfi_trap=auto answers a neighbour that comes for MS, and goes.
+# An answer that never comes counts as all the time that it had.
+follow()
+{
+	echo mono >$TRACING/trace_clock
+	echo 1 >$TRACING/events/kvm/kvm_wfx_trap/enable
+	trapped=$(grep -c '^trap' "$vms/wfi_state") || :
+	times=$(bench-rhythm 600 50 80 "$1")
+	sleep 0.7
+	echo 0 >$TRACING/events/kvm/kvm_wfx_trap/enable
+	awk -v times="$times" -v trapped="$trapped" '
+		BEGIN {
+			split(times, word, /[ =]/)
+			start = word[4]; stop = word[6]; came = stop; went = stop + 7e8
+		}
+		/insn=wfi/ && trapped != ($0 ~ /trap=1/) {
+			trapped = !trapped
+			match($0, /[0-9]+\.[0-9]+:/)
+			now = substr($0, RSTART, RLENGTH - 1) * 1e9
+			if (now < start - 1000)
+				ready = !trapped
+			else if (trapped && now < came)
+				came = now
+			else if (!trapped && now > stop && now < went)
+				went = now
+			else
+				flaps++
+		}
+		END {
+			printf "to_trap_ns=%.0f to_notrap_ns=%.0f flaps=%d untrapped_before=%d\n",
+			       came - start, went - stop, flaps, ready
+		}' $TRACING/trace
+}
+
+# Moves the VM's every thread, vhost's too, to CPU 0, and starts its server.
+start_network()
+{
+	ip address add $HOST_ADDRESS/24 dev bench0
+	ip link set bench0 up
+	ask "serve_requests $GUEST_ADDRESS"
+	grep -q ^vhost /proc/"$vmms"/task/*/comm || die "the VM has no vhost thread"
+	for task in /proc/"$vmms"/task/*; do
+		taskset -pc 0 "${task##*/}" >/dev/null
+	done
+}
+
+# requests MS
+requests()
+{
+	taskset -c 1 bench-request ask $GUEST_ADDRESS "$1"
+}
+
+# exit_cost NAME BENCH-EXIT-ARGUMENT...
+exit_cost()
+{
+	name=$1
+	shift
+	cost=$(bench-exit "$@")
+	cost=${cost#*=}
+	echo "${name}_insns=$cost"
+}
+
+# One WFE exit at 4 and at 64 vCPUs, with one of them and with all running.
+exit_growth()
+{
+	exit_cost one_of_4 wfe 4 1
+	small=$cost
+	exit_cost one_of_64 wfe 64 1
+	echo "one_growth_insns=$((cost - small))"
+	exit_cost all_of_4 wfe 4 4
+	small=$cost
+	exit_cost all_of_64 wfe 64 64
+	echo "all_growth_insns=$((cost - small))"
+}
+
+exit_kinds()
+{
+	exit_cost wfe wfe 1 1
+	exit_cost hvc hvc 1 1
+}

@@ -1,0 +1,211 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The cases. "4on2" means 4 vCPUs on 2 host CPUs."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from .model import MAINLINE, BenchError, Case, Target
+
+HACKBENCH = "run_hackbench 100"
+DBENCH = "run_dbench 4 1500"
+PBZIP2 = "run_pbzip2 400"
+DBENCH_TEXT = "dbench: 4 clients each replay the first 1,500 lines of its load in tmpfs."
+PBZIP2_TEXT = "pbzip2 on 400 kB of machine code, a thread for each vCPU."
+PER_CALL = ("time_ns", "call_ns", "stats/wfe_exits")
+APART = ("pending", "ipi")
+PLACES = ("stock", "ours", "stock-spread:stock,place=spread", "ours-spread:place=spread")
+
+IDLE_POLICIES = (*MAINLINE, "notrap", "ours")
+# The benchmark's own messages wake host threads; a pause lets that be forgotten.
+SETTLE = "sleep 0.3"
+HALTED_TEXT = (" The emulator halts a CPU in an untrapped WFI, which speeds the other one up and"
+               " flatters every policy that does not trap.")
+
+
+def faster(times: float, against: tuple[str, ...] = MAINLINE) -> Target:
+    return Target("time_ns", low=times, against=against, speedup=True)
+
+
+NO_SLOWER = faster(1 / 1.02)
+NEAR_NOTRAP = Target("latency_ns", high=1.1, against=("notrap",))
+
+
+def in_guest(name: str, vcpus: int, cpus: int, command: str, text: str, *targets: Target) -> Case:
+    """One guest runs COMMAND, pinned if every vCPU has a CPU and floating if not."""
+    pinned = vcpus == cpus
+    return Case(f"{name}-{vcpus}on{cpus}", text + (" Pinned 1:1." if pinned else ""), cpus,
+                (f"--vcpus {vcpus}" + (" --pin" if pinned else ""),), f"ask '{command}'", targets)
+
+
+def hackbench(name: str, vcpus: int, cpus: int, text: str, *targets: Target) -> Case:
+    return in_guest(name, vcpus, cpus, HACKBENCH, f"hackbench -g 1 -l 100{text}.", *targets)
+
+
+def spinlock(name: str, vcpus: int, call: str, count: int, text: str, *targets: Target) -> Case:
+    text = (f"One hot spinlock: a thread on each vCPU makes an equal part of {count:,} calls to"
+            f" {call}(){text}")
+    return replace(in_guest(name, vcpus, 2, f"bench-spinlock {call} {count}", text, *targets),
+                   metrics=PER_CALL)
+
+
+def membarrier(vcpus: int, cpus: int, count: int, text: str, target: Target) -> Case:
+    text = (f"Synchronous IPIs: {count:,} membarrier() calls while the other vCPUs are busy in"
+            f" user mode.{text}")
+    return replace(in_guest("membarrier", vcpus, cpus, f"bench-membarrier {count}", text, target),
+                   metrics=PER_CALL)
+
+
+def idle(name: str, vcpus: int, command: str, text: str, *targets: Target) -> Case:
+    """A pinned guest that mostly sleeps."""
+    return replace(in_guest(name, vcpus, vcpus, f"{SETTLE}; {command}", text, *targets),
+                   idle=True, policies=IDLE_POLICIES, metrics=("latency_ns", "stats/wfi_exits"))
+
+
+def neighbour(sleep_us: int, work_us: int, ticking: bool) -> Case:
+    guest = "a vCPU that wakes every millisecond" if ticking else "an idle vCPU"
+    return Case(
+        f"neighbour-{sleep_us}-{work_us}" + ("-ticking" if ticking else ""),
+        f"A host thread that sleeps {sleep_us:,} µs and works {work_us:,} µs, on the CPU of"
+        f" {guest}: its rate over its first 0.2 s.",
+        1, ("--vcpus 1 --pin",), f"bench-rhythm 500 {sleep_us} {work_us} 200",
+        (Target("rate_per_s", low=0.95, against=("trap",)),),
+        metrics=("rate_per_s", "stats/wfi_exits"), policies=IDLE_POLICIES,
+        setup="ask tick_for_ever" if ticking else "", idle=True)
+
+
+def sleeper(sleep_us: int, run_ms: int) -> Case:
+    case = idle(f"sleep-{sleep_us}", 1, "",
+                f"A guest that sleeps {sleep_us:,} µs at a time for {run_ms} ms: how late it wakes"
+                " and the host CPU that it uses. nopoll is halt_poll_ns=0.")
+    return replace(
+        case, metrics=("latency_ns", "host_cpu_pct"),
+        measure=f"host_cpu_after '{SETTLE}' 'bench-sleep realtime {sleep_us} {run_ms}'",
+        policies=(*IDLE_POLICIES, "trap-nopoll:trap,halt_poll_ns=0", "ours-nopoll:halt_poll_ns=0"))
+
+
+SMALL_TEXT = (" Mainline is so slow here that the 0.1 s of work of the other cases would not fit"
+              " in ten minutes of emulation.")
+TWO_VMS = Case(
+    "two-vms", "Two VMs of 2 vCPUs, floating on 2 CPUs, start hackbench -g 1 -l 100 together:"
+    " the host's time until both are done.",
+    2, ("--vcpus 2",) * 2, f"until_done '{HACKBENCH}'", (faster(1.15),))
+BUSY_GUEST = Case("", "", 2, ("--vcpus 4",), "", setup="ask hackbench_for_ever")
+
+OVERCOMMIT = (
+    replace(hackbench("hackbench", 4, 2, "", faster(2.0), faster(1.5, ("stock",)),
+                      Target("stats/wfe_exits", high=0.2, against=("stock",))), headline=True),
+    replace(spinlock("spinlock", 4, "getrlimit", 40000, "." + SMALL_TEXT,
+                     faster(4), faster(1, ("stock",))), headline=True),
+    replace(hackbench("hackbench", 8, 1, "", faster(1.25)), headline=True),
+    replace(membarrier(4, 1, 20, SMALL_TEXT, faster(10)),
+            policies=(*MAINLINE, *APART, "ours"), headline=True),
+    replace(hackbench("hackbench", 2, 2, "", NO_SLOWER), headline=True),
+    replace(hackbench("hackbench-yield", 4, 2, ", with the simpler values of yield"),
+            policies=(*APART, "ours")),
+    replace(in_guest("hackbench-notrap", 2, 1, "run_hackbench 20",
+                     "hackbench -g 1 -l 20, once: the collapse when WFE does not trap."),
+            policies=("stock", "notrap", "ours"), reps=1),
+    replace(hackbench("debian", 4, 2, " under Debian's own arm64 kernel", faster(1.5),
+                      Target("recognised_pct", low=95)),
+            guests=("--vcpus 4 --kernel debian",),
+            metrics=("time_ns", "stats/wfe_exits", "recognised_pct")),
+    spinlock("spinlock-irq", 4, "sigpending", 40000, ", which masks interrupts." + SMALL_TEXT,
+             faster(1)),
+    TWO_VMS,
+    replace(TWO_VMS, name="placement-two-vms", targets=(),
+            description="two-vms with the vCPUs floating, spread (each CPU runs one vCPU of each"
+            " VM) or stacked (each VM has one CPU).",
+            policies=("ours", "ours-spread:place=spread", "ours-stack:place=stack")),
+    replace(hackbench("placement", 2, 2, ""), guests=("--vcpus 2",), policies=PLACES,
+            description="hackbench -g 1 -l 100 with the vCPUs floating, free to queue on one CPU"
+            " while the other has room, or spread one to a CPU."),
+    in_guest("dbench", 4, 2, DBENCH, DBENCH_TEXT, NO_SLOWER),
+    in_guest("pbzip2", 4, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
+    in_guest("dbench", 2, 2, DBENCH, DBENCH_TEXT, NO_SLOWER),
+    in_guest("pbzip2", 2, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
+    spinlock("spinlock", 2, "getrlimit", 400000, ".", NO_SLOWER),
+    membarrier(2, 2, 10000, "", NO_SLOWER),
+    replace(BUSY_GUEST, name="share-4on2", measure="shares 0.25", policies=("stock", "ours"),
+            description="A guest that runs hackbench without pause, and a busy loop on each CPU in"
+            " a sibling cgroup of equal weight: each side's part of the CPUs over 0.25 s.",
+            setup=BUSY_GUEST.setup + "; start_hogs",
+            metrics=("vm_share_pct", "neighbour_share_pct"),
+            targets=(Target("vm_share_pct", 47, 53), Target("neighbour_share_pct", 47, 53))),
+    replace(BUSY_GUEST, name="stall-4on2", measure="stalls 200",
+            description="The latest wake-up in 0.2 s of a 1 ms timer loop, real-time on each vCPU"
+            " and fair on each host CPU, while the guest runs hackbench without pause. The targets"
+            " take the worst repetition.",
+            metrics=("stall_ns", "neighbour_stall_ns"),
+            targets=tuple(Target(metric, high=1, against=MAINLINE, summary=max)
+                          for metric in ("stall_ns", "neighbour_stall_ns"))),
+)
+
+EXITS = (
+    Case("exit-wfe", "Instructions for each WFE exit of a bare VM of 4 or 64 vCPUs on 1 CPU, with"
+         " wfe_trap=trap. One vCPU waits for a word that never changes while the rest are stopped,"
+         " or all wait for it; spinning, parking and switching are included.",
+         1, (), "exit_growth",
+         tuple(Target(f"{who}_growth_insns", high=1, against=("stock",)) for who in ("one", "all")),
+         metrics=("one_of_4_insns", "one_of_64_insns", "all_of_4_insns", "all_of_64_insns"),
+         policies=("stock", "ours"), always="wfe_trap=trap"),
+    Case("exit-unloaded", "Instructions for a WFE exit and a hypercall of a bare VM, under the"
+         " patched kernel without the module (default) and under the unpatched one.",
+         1, (), "exit_kinds",
+         tuple(Target(f"{kind}_insns", high=1.01, against=("unpatched",))
+               for kind in ("wfe", "hvc")),
+         metrics=("wfe_insns", "hvc_insns"), append="kvm-arm.wfe_trap_policy=trap",
+         kernels=("unpatched", "default")),
+)
+
+IDLE = (
+    replace(idle("cyclictest", 1, "run_cyclictest 300",
+                 "cyclictest's mean over 300 periods of 1 ms.", NEAR_NOTRAP), headline=True),
+    replace(neighbour(50, 80, False), headline=True),
+    neighbour(50, 80, True),
+    neighbour(10, 20, True),
+    neighbour(500, 500, True),
+    neighbour(5000, 1000, True),
+    idle("wake-ipi", 2, "bench-wake ipi 800", "The mean of 800 wake-ups of a thread on a vCPU"
+         " that has been idle for 100 µs." + HALTED_TEXT, NEAR_NOTRAP),
+    idle("wake-pipe", 2, "bench-wake pipe 3500", "The mean of 3,500 round trips through pipes"
+         " between two vCPUs." + HALTED_TEXT, NEAR_NOTRAP),
+    Case("vhost-net", "TCP requests and replies of 64 bytes for 0.1 s, over virtio-net with"
+         " vhost-net on a tap device. The vCPU, the vhost thread and the VMM share one CPU; the"
+         " client has the other.",
+         2, ("--vcpus 1 --qemu '-netdev tap,id=tap,ifname=bench0,script=no,downscript=no,vhost=on"
+             " -device virtio-net-device,netdev=tap'",), "requests 100",
+         (Target("rate_per_s", low=0.95, against=("trap", "notrap")),),
+         metrics=("rate_per_s", "stats/wfi_exits"), policies=IDLE_POLICIES,
+         setup="start_network", idle=True),
+    replace(neighbour(50, 80, True), name="follow", measure="follow 400", policies=("ours",),
+            description="A host thread that sleeps 50 µs and works 80 µs joins a vCPU that wakes"
+            " every millisecond, and leaves after 0.4 s: how soon wfi_trap=auto follows, and its"
+            " other switches (flaps). The targets take the worst repetition.",
+            metrics=("to_trap_ns", "to_notrap_ns", "flaps", "untrapped_before"),
+            targets=(Target("untrapped_before", low=1, summary=min),
+                     Target("to_trap_ns", high=20e6, summary=max),
+                     Target("to_notrap_ns", high=500e6, summary=max),
+                     Target("flaps", high=0, summary=max))),
+    replace(idle("idle", 1, "", "The host CPU that a guest uses in 10 s with nothing to do.",
+                 Target("host_cpu_pct", high=1)),
+            measure="host_cpu ask 'sleep 10'", metrics=("host_cpu_pct", "stats/wfi_exits")),
+    sleeper(10, 100),
+    sleeper(100, 100),
+    sleeper(1000, 300),
+)
+
+CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE}
+
+
+def select(patterns: list[str]) -> list[Case]:
+    """The cases that the names or shell patterns match; the headline ones if there are none."""
+    if not patterns:
+        return [case for case in CASES.values() if case.headline]
+    chosen: dict[str, Case] = {}
+    for pattern in patterns:
+        found = {name: case for name, case in CASES.items()
+                 if pattern == "all" or fnmatchcase(name, pattern)}
+        if not found:
+            raise BenchError(f"no case '{pattern}'; there are: all, " + ", ".join(CASES))
+        chosen |= found
+    return list(chosen.values())

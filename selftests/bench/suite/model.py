@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a case, a target and a result are."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median
+from typing import TypedDict
+
+Sample = dict[str, float]
+Samples = dict[str, list[Sample]]
+
+MAINLINE = ("stock", "trap")
+
+
+class BenchError(Exception):
+    """A failure whose message is all that the user needs."""
+
+
+class Result(TypedDict):
+    """One case's measurements, by policy, and how they were taken."""
+
+    samples: Samples
+    policies: dict[str, dict[str, str]]
+    defaults: dict[str, str]
+    seeds: list[int]
+    minutes: float
+
+
+def values(samples: Samples, policy: str, metric: str) -> list[float]:
+    return [s[metric] for s in samples.get(policy, []) if metric in s]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Bounds on a metric or, with `against`, on its ratio to the best of those policies."""
+
+    metric: str
+    low: float = -math.inf
+    high: float = math.inf
+    against: tuple[str, ...] = ()
+    speedup: bool = False
+    summary: Callable[[list[float]], float] = median
+
+    def baseline(self, samples: Samples) -> str | None:
+        """The best of the policies to beat, if all of them were measured."""
+        if not self.against or not all(values(samples, p, self.metric) for p in self.against):
+            return None
+        best = max if self.metric.endswith("_per_s") else min
+        return best(self.against, key=lambda p: self.summary(values(samples, p, self.metric)))
+
+    def figure(self, samples: Samples, policy: str) -> float | None:
+        """What the bounds apply to, or None if it was not measured."""
+        own = values(samples, policy, self.metric)
+        baseline = self.baseline(samples)
+        if not own or (self.against and not baseline):
+            return None
+        if not baseline:
+            return self.summary(own)
+        top, bottom = self.summary(own), self.summary(values(samples, baseline, self.metric))
+        if self.speedup:
+            top, bottom = bottom, top
+        if bottom > 0:
+            return top / bottom
+        return 1.0 if top <= bottom else math.inf
+
+
+@dataclass(frozen=True)
+class Case:
+    """A machine, a workload and the policies to compare on it.
+
+    `setup` and `measure` are commands for bench-host. A case with `kernels` compares those,
+    a boot for each and without the module, instead of policies.
+    """
+
+    name: str
+    description: str
+    cpus: int
+    guests: tuple[str, ...]
+    measure: str
+    targets: tuple[Target, ...] = ()
+    metrics: tuple[str, ...] = ("time_ns", "stats/wfe_exits")
+    policies: tuple[str, ...] = (*MAINLINE, "ours")
+    setup: str = ""
+    reps: int = 5
+    headline: bool = False
+    idle: bool = False
+    always: str = ""
+    append: str = ""
+    kernels: tuple[str, ...] = ()

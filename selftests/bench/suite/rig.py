@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boots the rig in counted mode, has bench-host take steps, and reads its records."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from .model import BenchError, Case, Result, Sample
+from .policies import Settings
+from .units import label, quantity
+
+TOP = Path(__file__).resolve().parents[3]
+# Generous: it only has to end a boot that hangs.
+SECONDS_A_STEP = 120
+
+
+def switch_to(settings: Settings) -> str:
+    return "policy " + " ".join(f"{key}={value}" for key, value in settings.items())
+
+
+def prepare(case: Case) -> list[str]:
+    """The steps that bring a case to its first measurement."""
+    steps = [f"boot {options}" for options in case.guests]
+    return steps + ([] if case.kernels else ["load_module"]) + [case.setup or ":"]
+
+
+def interleave(case: Case, policies: dict[str, Settings], reps: int) -> list[str]:
+    """A warm-up, then rounds of every policy, each round starting one policy later."""
+    names = list(policies)
+    order = [names[(rep + i) % len(names)] for rep in range(reps) for i in range(len(names))]
+    steps = [switch_to(policies.get("ours", policies[names[0]])), f"{case.measure} >/dev/null"]
+    for name in order:
+        steps += [switch_to(policies[name]), f"sample {name} {case.measure}"]
+    return prepare(case) + steps
+
+
+def parse_words(words: list[str]) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in words if "=" in word)
+
+
+def parse_sample(case: Case, words: list[str]) -> Sample:
+    sample = {name: float(value) for name, value in parse_words(words).items()}
+    if sample.get("stats/wait_recognised") or sample.get("stats/wait_fallback"):
+        sample["recognised_pct"] = 100 * sample["stats/wait_recognised"] / sample["stats/wfe_exits"]
+    if case.metrics[0] not in sample:
+        raise BenchError(f"{case.name}: the workload reported no {case.metrics[0]}")
+    return sample
+
+
+def boot(case: Case, steps: Sequence[str], seed: int, kernel: str = "default") -> Result:
+    """Runs one boot, showing each repetition as it ends."""
+    result = Result(samples={}, policies={}, defaults={}, seeds=[seed], minutes=0)
+    command = [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), "--kernel", kernel,
+               "--cpus", str(case.cpus), "--timeout", str(SECONDS_A_STEP * len(steps)),
+               *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
+    start = time.monotonic()
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          text=True, errors="replace") as rig:
+        try:
+            for line in rig.stdout or ():
+                if line == "started\n":
+                    start = time.monotonic()
+                else:
+                    take_record(case, line.split(), result)
+        except BenchError:
+            rig.terminate()
+            raise
+    if rig.returncode:
+        raise BenchError(f"{case.name}: the rig failed with status {rig.returncode}")
+    result["minutes"] = round((time.monotonic() - start) / 60, 1)
+    return result
+
+
+def take_record(case: Case, words: list[str], result: Result) -> None:
+    match words:
+        case ["defaults", *rest]:
+            result["defaults"] = parse_words(rest)
+        case ["sample", policy, *rest]:
+            sample = parse_sample(case, rest)
+            result["samples"].setdefault(policy, []).append(sample)
+            figures = ", ".join(f"{label(m)} {quantity(m, sample[m])}"
+                                for m in case.metrics if m in sample)
+            sys.stderr.write(f"{case.name}: {policy}: {figures}\n")
+        case ["say", *rest]:
+            print(*rest, flush=True)
+        case _:
+            sys.stderr.write(f"{case.name}: {' '.join(words)}\n")
+
+
+def measure(case: Case, policies: dict[str, Settings], reps: int, seed: int) -> Result:
+    if not case.kernels:
+        result = boot(case, interleave(case, policies, reps), seed)
+        result["policies"] = policies
+        return result
+    return pool([boot(case, prepare(case) + [f"sample {kernel} {case.measure}"] * reps, seed, kernel)
+                 for kernel in case.kernels])
+
+
+def pool(results: list[Result]) -> Result:
+    """Several boots of one case as one result."""
+    pooled = results[0].copy()
+    pooled["samples"] = {}
+    for result in results:
+        for policy, samples in result["samples"].items():
+            pooled["samples"].setdefault(policy, []).extend(samples)
+    pooled["seeds"] = sorted({seed for result in results for seed in result["seeds"]})
+    pooled["minutes"] = round(sum(result["minutes"] for result in results), 1)
+    return pooled

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Compares policies in the rig's counted mode, and says which targets are met.
+
+Results are merged, case by case, into selftests/bench/results/bench.{json,rst,svg}.
+A run with --policy or --reps is an experiment and goes to results/tuning.json instead.
+"""
+
+import argparse
+import os
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from . import policies, report, rig, store
+from .cases import CASES, select
+from .model import BenchError, Case, Result
+
+RESULTS = rig.TOP / "selftests/bench/results/bench.json"
+MANUAL = rig.TOP / "Documentation/bench/results.json"
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="selftests/bench/run", description=__doc__)
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="CASE",
+        help="names, shell patterns or 'all' (default: $ONLY, else the headline cases)")
+    add("--list", action="store_true", help="describe the cases; * marks the headline ones")
+    add("--policy", action="append", metavar="NAME[:ITEM,...]",
+        help=f"instead of the case's policies; repeatable. {', '.join(policies.named(False))}, or"
+        " a new name with items: a policy to start from (default ours), KNOB=VALUE,"
+        " MODULE_PARAMETER=VALUE, place=float|spread|stack")
+    add("--reps", type=positive, metavar="N", help="repetitions of each policy in each boot")
+    add("--seed", type=positive, action="append", metavar="N",
+        help="repeatable: a boot for each seed, with the repetitions pooled (default 1)")
+    add("--jobs", type=positive, metavar="N", default=len(os.sched_getaffinity(0)),
+        help="boots at a time (default: one a core)")
+    add("--counters", action="store_true", help="also show each counter's median")
+    add("--report", action="store_true", help="run nothing: show and redraw the kept results")
+    add("--merge", type=Path, action="append", default=[], metavar="JSON",
+        help="as --report, first taking in the cases of another result file")
+    add("--publish", action="store_true",
+        help=f"as --report, and merge the kept results into {MANUAL.relative_to(rig.TOP)},"
+        " with its .rst and .svg")
+    return parser.parse_intermixed_args()
+
+
+def chosen_policies(case: Case, specs: list[str] | None) -> dict[str, policies.Settings]:
+    if specs and case.kernels:
+        raise BenchError(f"{case.name} compares kernels and takes no --policy")
+    chosen = dict(policies.parse(spec, case) for spec in specs or case.policies)
+    if specs and len(chosen) < len(specs):
+        raise BenchError("two policies have the same name")
+    return chosen
+
+
+def run(cases: list[Case], args: argparse.Namespace) -> int:
+    """Reports and keeps each case as it ends, so that a failure loses no other."""
+    tuning = bool(args.policy or args.reps)
+    path = RESULTS.with_name("tuning.json") if tuning else RESULTS
+    seeds = sorted(set(args.seed or [1]))
+    plans = [(case, chosen_policies(case, args.policy)) for case in cases]
+    boots: dict[str, list[Result]] = {case.name: [] for case in cases}
+    results: dict[str, Result] = {}
+
+    executor = ThreadPoolExecutor(args.jobs)
+    try:
+        jobs = {executor.submit(rig.measure, case, chosen, args.reps or case.reps, seed): case.name
+                for case, chosen in plans for seed in seeds}
+        for job in as_completed(jobs):
+            name = jobs[job]
+            try:
+                boots[name].append(job.result())
+            except BenchError as error:
+                print(f"bench: {error}", file=sys.stderr)
+            if len(boots[name]) == len(seeds):
+                results[name] = rig.pool(boots[name])
+                print(report.case_text(name, results[name], args.counters), flush=True)
+                store.merge(path, {name: results[name]}, pages=not tuning)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+    print(report.targets_text({n: results[n] for n in boots if n in results}, tuning), end="")
+    if results:
+        print(f"Results: {path}" + ("" if tuning else ", .rst and .svg"))
+    if failed := [name for name in boots if name not in results]:
+        raise BenchError("these cases did not run to their end: " + ", ".join(failed))
+    return 0
+
+
+def redraw(args: argparse.Namespace) -> int:
+    if not args.merge and not RESULTS.exists():
+        raise BenchError(f"no results in {RESULTS}: run a case first")
+    results = store.merge(RESULTS, {name: result for path in args.merge
+                                    for name, result in store.load(path).items()})
+    for name, result in results.items():
+        print(report.case_text(name, result, args.counters))
+    print(report.targets_text(results, False), end="")
+    if args.publish:
+        store.merge(MANUAL, results)
+        print(f"Published: {MANUAL}, .rst and .svg")
+    return 0
+
+
+def main() -> int:
+    args = arguments()
+    if args.list:
+        for case in CASES.values():
+            print(textwrap.fill(case.description, 100, subsequent_indent=" " * 30,
+                                initial_indent=f"{'*' if case.headline else ' '} {case.name:28}"))
+        return 0
+    if args.report or args.merge or args.publish:
+        if args.cases:
+            raise BenchError("--report, --merge and --publish run no case: name none")
+        return redraw(args)
+    names = " ".join(args.cases or [os.environ.get("ONLY", "")])
+    return run(select(names.replace(",", " ").split()), args)

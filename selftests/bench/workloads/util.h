@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the workloads share. Each prints its results as NAME=VALUE words, with
+ * the unit at the end of NAME.
+ */
+#ifndef BENCH_UTIL_H
+#define BENCH_UTIL_H
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NSEC_PER_USEC	1000L
+#define NSEC_PER_MSEC	1000000L
+#define NSEC_PER_SEC	1000000000L
+
+long check(long ret, const char *what);
+long parse_count(const char *arg);
+long clock_ns(clockid_t clock);
+long now_ns(void);
+void sleep_ns(long ns);
+void spin_ns(clockid_t clock, long ns);
+void become_realtime(void);
+int nr_cpus(void);
+long on_each_cpu(void (*fn)(int index));
+
+#endif
