@@ -1,0 +1,212 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The cached kernels. Each variant is a directory under $CACHE/kernel:
+#
+#   src/       the source, patched or not
+#   obj/       its O= build
+#   touched    every file that any version of the series has changed or added
+#   base/      those files as they were
+#   *.stamp    digests of what src/, .config and obj/ were made from
+#
+# It is always built as /kernel, so that a copy of it is a built kernel too.
+
+# shellcheck source=scripts/lib/series.sh
+. "$TOP/scripts/lib/series.sh"
+
+FRAGMENT=$TOP/scripts/config/default.config
+TARBALL=$CACHE/root/usr/src/linux-source-$SERIES_VERSION.tar.xz
+JOBS=-j$(nproc)
+
+# kernel_dir VARIANT
+kernel_dir()
+{
+	if [[ $1 == default && ${KDIR-} ]]; then
+		echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)"
+	else
+		echo "$CACHE/kernel/$1"
+	fi
+}
+
+# in_kernel DIR COMMAND...: runs COMMAND in the root, set for cross-compiling,
+# with the variant at /kernel, the checkout at /src and $OUT, if set, at /out.
+in_kernel()
+{
+	"$TOP/scripts/in-root" --bind "$1" /kernel --bind "$TOP" /src ${OUT:+--bind "$OUT" /out} \
+		env -i PATH=/usr/sbin:/usr/bin HOME=/tmp \
+		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- \
+		KBUILD_BUILD_USER=kvm-wfx KBUILD_BUILD_HOST=rig \
+		KBUILD_BUILD_VERSION=1 KBUILD_BUILD_TIMESTAMP=2026-01-01 "${@:2}"
+}
+
+# unpack_source DIR
+unpack_source()
+{
+	mkdir -p "$1"
+	tar -xf "$TARBALL" -C "$1" --strip-components=1 --no-same-owner \
+		--checkpoint=10000 --checkpoint-action='echo=%{r}T'
+}
+
+# Copies the default variant if there is one, since most objects stay valid.
+create_variant()
+{
+	local dir=$1 seed=$CACHE/kernel/default
+
+	rm -rf "$dir.new"
+	if [[ -d $seed ]]; then
+		say "copying the default kernel for ${dir##*/}"
+		{
+			lock 9 "$seed.lock" -s
+			cp -a --reflink=auto "$seed" "$dir.new"
+		} 9>"$seed.lock"
+		rm -f "$dir.new/build.stamp"
+	else
+		logged "unpacking Linux" "$dir.log" unpack_source "$dir.new/src"
+	fi
+	mv "$dir.new" "$dir"
+}
+
+# Lists the sources in $KDIR, without whatever has been built there.
+list_kdir()
+{
+	git init -q --bare "$1/list.git"
+	git -C "$KDIR" --git-dir="$1/list.git" --work-tree=. ls-files -z --others \
+		--exclude-per-directory=.gitignore | tr '\0' '\n' | LC_ALL=C sort
+}
+
+# Makes base/ and the rest of src/ equal to $KDIR, rewriting only what differs.
+import_kdir()
+{
+	local dir=$1
+
+	touch "$dir/touched"
+	list_kdir "$dir" | grep -vxFf "$dir/touched" >"$dir/wanted"
+	(cd "$dir/src" && find . ! -type d -printf '%P\n' | grep -vxFf ../touched |
+		LC_ALL=C sort | LC_ALL=C comm -23 - ../wanted | xargs -rd '\n' rm -f --)
+	rsync -lp --checksum --files-from="$dir/wanted" "$KDIR/" "$dir/src/"
+	rm -rf "$dir/base"
+	copy_files "$KDIR" "$dir/base" <"$dir/touched"
+}
+
+kdir_digest()
+{
+	find "$KDIR/" -name .git -prune -o ! -type d -printf '%P %s %C@\n' | digest
+}
+
+# sync_source DIR PATCH...
+sync_source()
+{
+	local dir=$1
+
+	shift
+	mkdir -p "$dir/base"
+	touch "$dir/touched"
+	touched_files "$@" | { grep -vxFf "$dir/touched" || true; } >"$dir/fresh"
+	copy_files "$dir/src" "$dir/base" <"$dir/fresh"
+	cat "$dir/fresh" >>"$dir/touched"
+
+	rm -rf "$dir/stage"
+	cp -a "$dir/base" "$dir/stage"
+	apply_patches "$dir/stage" "$@" ||
+		die "${MISFIT##*/} does not apply to Linux $(kernel_version "$dir/src")"
+	update_files "$dir/stage" "$dir/src" <"$dir/touched"
+	rm -rf "$dir/stage" "$dir/fresh"
+}
+
+# check_config FRAGMENT CONFIG: Kconfig drops what it cannot satisfy, silently.
+check_config()
+{
+	local lost
+
+	lost=$(awk 'NR == FNR { have[$0]; split($0, part, "="); set[part[1]]; next }
+		    /^CONFIG_/ && !($0 in have) || /^# CONFIG_.* is not set$/ && $2 in set' \
+		   "$2" "$1")
+	[[ -z $lost ]] || die "these settings did not take effect:"$'\n'"$lost"
+}
+
+configure()
+{
+	local dir=$1 key
+
+	key=$({
+		cat "$dir/fragment"
+		find "$dir/src/arch/arm64" "$dir/src/virt" -name 'Kconfig*' -exec cat {} +
+		sed -n "/Kconfig/s|^|$dir/src/|p" "$dir/touched" | xargs -rd '\n' cat 2>&1 || true
+		cat "$dir/kdir.stamp" 2>&1 || true
+	} | digest)
+	is_current "$dir/config.stamp" "$key" && return
+	rm -f "$dir/config.stamp"
+	logged "configuring the ${dir##*/} kernel" "$dir.log" in_kernel "$dir" sh -ec '
+		make -C /kernel/src O=/kernel/obj tinyconfig
+		cd /kernel/obj
+		/kernel/src/scripts/kconfig/merge_config.sh -m .config /kernel/fragment
+		make olddefconfig'
+	check_config "$dir/fragment" "$dir/obj/.config"
+	echo "$key" >"$dir/config.stamp"
+}
+
+# build_kernel DIR FRAGMENT-TEXT KDIR-DIGEST PATCH...
+build_kernel()
+{
+	local dir=$1
+
+	[[ -d $dir ]] || create_variant "$dir"
+	rm -f "$dir/build.stamp"
+	if [[ $3 ]] && ! is_current "$dir/kdir.stamp" "$3"; then
+		say "copying what differs in $KDIR"
+		import_kdir "$dir"
+		echo "$3" >"$dir/kdir.stamp"
+	fi
+	sync_source "$dir" "${@:4}"
+	echo "$2" >"$dir/fragment"
+	configure "$dir"
+	logged "building the ${dir##*/} kernel (10 to 20 minutes from scratch)" "$dir.log" \
+		in_kernel "$dir" make -C /kernel/src O=/kernel/obj "$JOBS" Image modules headers
+}
+
+# use_kernel VARIANT
+#
+# Brings the variant up to date, and keeps others from changing it until
+# release_kernels.
+KERNEL_LOCKS=()
+use_kernel()
+{
+	local dir fragment kdir='' key fd patches=()
+
+	dir=$(kernel_dir "$1")
+	fragment=$(<"$FRAGMENT")
+	if [[ $1 != unpatched ]]; then
+		read_series
+		patches=("${SERIES[@]}")
+		((${#SERIES[@]} == 0)) || # TOLERATE
+		fragment+=$'\nCONFIG_KVM_ARM_WFX_POLICY=y'
+		if [[ ${KDIR-} ]]; then
+			need_kernel_tree "$KDIR"
+			kdir=$(kdir_digest)
+			! has_series "$KDIR" || patches=()
+		fi
+	fi
+	key=$(cat - "${patches[@]}" <<<"$fragment$kdir" | digest)
+
+	"$TOP/scripts/setup" root
+	mkdir -p "$CACHE/kernel"
+	exec {fd}>"$dir.lock"
+	KERNEL_LOCKS+=("$fd")
+	until lock "$fd" "$dir.lock" -s && is_current "$dir/build.stamp" "$key"; do
+		flock -u "$fd"
+		lock "$fd" "$dir.lock"
+		is_current "$dir/build.stamp" "$key" && continue
+		build_kernel "$dir" "$fragment" "$kdir" "${patches[@]}"
+		echo "$key" >"$dir/build.stamp"
+	done
+}
+
+release_kernels()
+{
+	local fd
+
+	for fd in "${KERNEL_LOCKS[@]}"; do
+		exec {fd}>&-
+	done
+	KERNEL_LOCKS=()
+}

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Reading the series, and applying it to a copy of the files that it touches.
+
+SERIES_VERSION=7.3
+PATCHES=$TOP/patches/$SERIES_VERSION
+
+# Sets SERIES to the patches' paths, in order.
+read_series()
+{
+	local name
+
+	SERIES=()
+	[[ -f $PATCHES/series ]] || return 0 # TOLERATE
+	while read -r name _ || [[ $name ]]; do
+		[[ $name && $name != '#'* ]] || continue
+		[[ -f $PATCHES/$name ]] || die "the series lists $name, which does not exist"
+		SERIES+=("$PATCHES/$name")
+	done <"$PATCHES/series"
+}
+
+# touched_files PATCH...
+touched_files()
+{
+	(($# == 0)) || sed -n 's|^diff --git a/\(\S*\) b/\(\S*\)$|\1\n\2|p' "$@" | LC_ALL=C sort -u
+}
+
+# copy_files FROM TO: copies those files named on standard input that exist.
+copy_files()
+{
+	local file
+
+	while read -r file; do
+		[[ -e $1/$file ]] || continue
+		mkdir -p "$(dirname "$2/$file")"
+		cp -p "$1/$file" "$2/$file"
+	done
+}
+
+# update_files FROM TO: makes the files named on standard input in TO what they
+# are in FROM, present or not. One that is right already keeps its time.
+update_files()
+{
+	local file
+
+	while read -r file; do
+		if [[ ! -e $1/$file ]]; then
+			rm -f "$2/$file" || return
+		elif ! cmp -s "$1/$file" "$2/$file"; then
+			install -D -m "$(stat -c %a "$1/$file")" "$1/$file" "$2/$file" || return
+		fi
+	done
+}
+
+# patch_dir DIR PATCH [OPTION...]: DIR is plain files, even inside a repository.
+patch_dir()
+{
+	GIT_DIR=/dev/null git -C "$1" apply --whitespace=nowarn "${@:3}" "$2"
+}
+
+# apply_patches DIR PATCH...: on failure, MISFIT names the patch.
+apply_patches()
+{
+	for MISFIT in "${@:2}"; do
+		patch_dir "$1" "$MISFIT" || return
+	done
+}
+
+# has_series TREE: whether the whole series can be taken out of TREE.
+has_series()
+(
+	copy=$(mktemp -d)
+	trap 'rm -rf "$copy"' EXIT
+	touched_files "${SERIES[@]}" | copy_files "$1" "$copy"
+	for ((i = ${#SERIES[@]} - 1; i >= 0; i--)); do
+		patch_dir "$copy" "${SERIES[i]}" --reverse 2>/dev/null || exit
+	done
+)
+
+# kernel_version TREE: prints 7.3.8 or so.
+kernel_version()
+{
+	awk '$2 == "=" && /^(VERSION|PATCHLEVEL|SUBLEVEL) / { v = v dot $3; dot = "." }
+	     END { print v }' "$1/Makefile"
+}
+
+need_kernel_tree()
+{
+	local version
+
+	[[ -f $1/Makefile && -f $1/arch/arm64/kvm/arm.c ]] ||
+		die "$1 is not a Linux source tree"
+	version=$(kernel_version "$1")
+	[[ $version == "$SERIES_VERSION".* ]] ||
+		die "$1 is Linux $version, and the series is for $SERIES_VERSION.y"
+}
