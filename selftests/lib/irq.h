@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One SGI, one SPI and the virtual timer, on whichever of GICv2 and GICv3 the host has. */
+#ifndef WFX_IRQ_H
+#define WFX_IRQ_H
+
+#include "kvm_util.h"
+
+/* In the host. The SPI goes to vCPU 0. */
+void wfx_irq_setup(struct kvm_vm *vm, int nr_vcpus);
+void wfx_irq_raise_spi(struct kvm_vm *vm);
+
+/* In the guest. Interrupts are counted in the receiver's struct wfx_guest. */
+void wfx_irq_init_cpu(void);
+void wfx_irq_send_sgi(unsigned int target);
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The policy module: loading, its knobs and its parameters. */
+#ifndef WFX_MODULE_H
+#define WFX_MODULE_H
+
+#include <stdbool.h>
+
+#define WFX_CLASS	"/sys/class/kvm_wfx"
+#define WFX_PARAMS	"/sys/module/kvm_wfx/parameters"
+#define WFX_NR_KNOBS	8
+
+struct wfx_knob {
+	const char *name;
+	const char *mainline;	/* the value that asks for mainline's behaviour */
+	const char *other;	/* a valid value that does not */
+};
+
+/* In the order of the capability's settings, and ended by an entry without a name. */
+extern const struct wfx_knob wfx_knobs[WFX_NR_KNOBS + 1];
+
+bool wfx_module_loaded(void);
+void wfx_module_load(void);
+void wfx_module_unload(void);
+
+void wfx_params_save(void);
+void wfx_params_restore(void);
+
+/* The kvm-arm.<knob>_policy boot parameter's value, or NULL without one. */
+const char *wfx_boot_policy(const char *knob);
+
+#endif
