@@ -83,8 +83,8 @@ def sleeper(sleep_us: int, run_ms: int) -> Case:
         policies=(*IDLE_POLICIES, "trap-nopoll:trap,halt_poll_ns=0", "ours-nopoll:halt_poll_ns=0"))
 
 
-SMALL_TEXT = (" Mainline is so slow here that the 0.1 s of work of the other cases would not fit"
-              " in ten minutes of emulation.")
+SMALL_TEXT = (" That is less than the other cases' 0.1 s of work without overcommit: mainline is"
+              " so slow here that as much would not fit in ten minutes of emulation.")
 TWO_VMS = Case(
     "two-vms", "Two VMs of 2 vCPUs, floating on 2 CPUs, start hackbench -g 1 -l 100 together:"
     " the host's time until both are done.",
@@ -94,10 +94,10 @@ BUSY_GUEST = Case("", "", 2, ("--vcpus 4",), "", setup="ask hackbench_for_ever")
 OVERCOMMIT = (
     replace(hackbench("hackbench", 4, 2, "", faster(2.0), faster(1.5, ("stock",)),
                       Target("stats/wfe_exits", high=0.2, against=("stock",))), headline=True),
-    replace(spinlock("spinlock", 4, "getrlimit", 40000, "." + SMALL_TEXT,
+    replace(spinlock("spinlock", 4, "getrlimit", 70000, "." + SMALL_TEXT,
                      faster(4), faster(1, ("stock",))), headline=True),
     replace(hackbench("hackbench", 8, 1, "", faster(1.25)), headline=True),
-    replace(membarrier(4, 1, 20, SMALL_TEXT, faster(10)),
+    replace(membarrier(4, 1, 100, SMALL_TEXT, faster(10)),
             policies=(*MAINLINE, *APART, "ours"), headline=True),
     replace(hackbench("hackbench", 2, 2, "", NO_SLOWER), headline=True),
     replace(hackbench("hackbench-yield", 4, 2, ", with the simpler values of yield"),
@@ -109,8 +109,8 @@ OVERCOMMIT = (
                       Target("recognised_pct", low=95)),
             guests=("--vcpus 4 --kernel debian",),
             metrics=("time_ns", "stats/wfe_exits", "recognised_pct")),
-    spinlock("spinlock-irq", 4, "sigpending", 40000, ", which masks interrupts." + SMALL_TEXT,
-             faster(1)),
+    spinlock("spinlock-irq", 4, "sigpending", 20000,
+             ", which masks interrupts. A short cross-check of spinlock-4on2.", faster(1)),
     TWO_VMS,
     replace(TWO_VMS, name="placement-two-vms", targets=(),
             description="two-vms with the vCPUs floating, spread (each CPU runs one vCPU of each"
@@ -123,9 +123,9 @@ OVERCOMMIT = (
     in_guest("pbzip2", 4, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
     in_guest("dbench", 2, 2, DBENCH, DBENCH_TEXT, NO_SLOWER),
     in_guest("pbzip2", 2, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
-    spinlock("spinlock", 2, "getrlimit", 400000, ".", NO_SLOWER),
-    membarrier(2, 2, 10000, "", NO_SLOWER),
-    replace(BUSY_GUEST, name="share-4on2", measure="shares 0.25", policies=("stock", "ours"),
+    spinlock("spinlock", 2, "getrlimit", 120000, ".", NO_SLOWER),
+    membarrier(2, 2, 15000, "", NO_SLOWER),
+    replace(BUSY_GUEST, name="share-4on2", measure="shares 0.25",
             description="A guest that runs hackbench without pause, and a busy loop on each CPU in"
             " a sibling cgroup of equal weight: each side's part of the CPUs over 0.25 s.",
             setup=BUSY_GUEST.setup + "; start_hogs",
