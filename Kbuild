@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# "make clean" comes without a configuration
+ifeq ($(CONFIG_MODULES)/$(CONFIG_KVM_ARM_WFX_POLICY),y/)
+$(error this kernel lacks the kvm-wfx series, or has CONFIG_KVM_ARM_WFX_POLICY off)
+endif
+
+obj-m += kvm_wfx.o
+kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o vm.o sysfs.o stats.o \
+	vcpu.o siblings.o trap.o wait.o ipi.o convoy.o defer.o decide.o decode.o)
+
+ifdef CONFIG_KUNIT
+obj-m += kvm_wfx_kunit.o
+kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o knob_test.o)
+endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the module takes from the series. The references are weak, so that on a
+ * kernel without it the module gets far enough to say so, in place of a list of
+ * unknown symbols. The version of the ops table vouches for the whole set.
+ */
+#ifndef KVM_WFX_IMPORTS_H
+#define KVM_WFX_IMPORTS_H
+
+#include <asm/kvm_wfx.h>
+
+#pragma weak kvm_wfx_boost
+#pragma weak kvm_wfx_boot_policy
+#pragma weak kvm_wfx_can_take_irq
+#pragma weak kvm_wfx_cpu_runnable
+#pragma weak kvm_wfx_cpu_switches
+#pragma weak kvm_wfx_guest_sp
+#pragma weak kvm_wfx_look
+#pragma weak kvm_wfx_peek_code
+#pragma weak kvm_wfx_policy_changed
+#pragma weak kvm_wfx_register
+#pragma weak kvm_wfx_trace_defer
+#pragma weak kvm_wfx_trace_spin
+#pragma weak kvm_wfx_trace_trap
+#pragma weak kvm_wfx_unpark
+#pragma weak kvm_wfx_unregister
+#pragma weak kvm_wfx_watch
+
+#endif /* KVM_WFX_IMPORTS_H */

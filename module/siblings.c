@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finding the sibling that should run. Everything here races with the siblings,
+ * and a wrong answer costs time only.
+ */
+
+#include "wfx.h"
+
+/* One search visits this many, so that an exit costs the same in a large VM */
+#define SEARCH_LIMIT	8
+
+/* An SGI this old is not what its sender is waiting for */
+#define SGI_MAX_AGE_NS	(10 * NSEC_PER_MSEC)
+
+struct search {
+	struct wfx_vm *vm;
+	struct kvm_vcpu *me;
+	const unsigned long *set;
+	unsigned int nr, next, end, budget;
+};
+
+static struct search search_start(struct wfx_vm *vm, struct kvm_vcpu *me, enum wfx_set set)
+{
+	unsigned int nr = wfx_nr_vcpus(vm), first = 0;
+
+	/* Successive searches start in different places, so that none is left out */
+	if (nr > SEARCH_LIMIT + 1)
+		first = reciprocal_scale(hash_32(++wfx_vcpu(me)->cursor, 32), nr);
+
+	return (struct search){ vm, me, vm->sets[set], nr, first, first + nr, SEARCH_LIMIT };
+}
+
+/* s->next runs from the start to s->end, and wraps around at s->nr */
+static struct kvm_vcpu *search_next(struct search *s)
+{
+	while (s->budget && s->next < s->end) {
+		unsigned int base = s->next < s->nr ? 0 : s->nr;
+		unsigned int size = min(s->nr, s->end - base);
+		unsigned int i = size <= BITS_PER_LONG ?
+			find_next_bit(s->set, BITS_PER_LONG, s->next - base) :
+			find_next_bit(s->set, size, s->next - base);
+
+		s->next = base + min(i + 1, size);
+		if (i < size && i != s->me->vcpu_idx) {
+			s->budget--;
+			return kvm_get_vcpu(s->vm->kvm, i);
+		}
+	}
+
+	return NULL;
+}
+
+#define for_each_sibling(vcpu, vm, me, set) \
+	for (struct search s = search_start(vm, me, set); (vcpu = search_next(&s));)
+
+/**
+ * wfx_survey - look at the words of waiting siblings
+ * @vm: the VM
+ * @me: the calling vCPU
+ * @found: one without a CPU whose word has changed, one that is parked, and
+ *	whether any sibling is getting work done
+ */
+void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *found)
+{
+	struct kvm_vcpu *vcpu;
+
+	*found = (struct wfx_waiters){};
+
+	/* Orders the guest's stores before the looks; see the kernel's sleep_until() */
+	smp_mb();
+
+	for_each_sibling(vcpu, vm, me, WFX_WAITING) {
+		bool parked = kvm_wfx_is_parked(vcpu);
+
+		if (kvm_wfx_look(vcpu) != KVM_WFX_WORD_CHANGED) {
+			if (parked)
+				found->parked = vcpu;
+		} else if (parked || wfx_off_cpu(vcpu)) {
+			found->ready = vcpu;
+			return;
+		} else {
+			found->progress = true;
+		}
+	}
+
+	if (!found->progress) {
+		struct search s = search_start(vm, me, WFX_RUNNING);
+
+		found->progress = search_next(&s);
+	}
+}
+
+void wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me)
+{
+	struct kvm_vcpu *vcpu;
+
+	/* As in wfx_survey() */
+	smp_mb();
+
+	for_each_sibling(vcpu, vm, me, WFX_WAITING) {
+		if (kvm_wfx_is_parked(vcpu) && kvm_wfx_look(vcpu) == KVM_WFX_WORD_CHANGED)
+			kvm_wfx_unpark(vcpu);
+	}
+}
+
+/* Would it run, if given a CPU? Never true of a waiter with nothing to do. */
+static bool could_use_cpu(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	if (!wfx_off_cpu(vcpu))
+		return false;
+	if (wfx_is(vm, vcpu, WFX_WAITING))
+		return kvm_wfx_can_take_irq(vcpu);
+
+	return READ_ONCE(vcpu->ready) || kvm_wfx_is_parked(vcpu);
+}
+
+struct kvm_vcpu *wfx_find_summoned(struct wfx_vm *vm, struct kvm_vcpu *sender, u64 now)
+{
+	struct kvm_vcpu *vcpu;
+
+	for_each_sibling(vcpu, vm, sender, WFX_SUMMONED) {
+		struct wfx_vcpu *v = wfx_vcpu(vcpu);
+
+		if ((s64)(now - READ_ONCE(v->ipi.sent_at)) > SGI_MAX_AGE_NS)
+			wfx_mark(vm, vcpu, WFX_SUMMONED, false);
+		else if (READ_ONCE(v->ipi.sender) == sender && could_use_cpu(vm, vcpu))
+			return vcpu;
+	}
+
+	return NULL;
+}
+
+struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me)
+{
+	struct kvm_vcpu *vcpu;
+
+	for_each_sibling(vcpu, vm, me, WFX_DISPLACED) {
+		if (kvm_wfx_can_take_irq(vcpu))
+			return vcpu;
+	}
+
+	for_each_sibling(vcpu, vm, me, WFX_WAITING) {
+		if (could_use_cpu(vm, vcpu))
+			return vcpu;
+	}
+
+	return NULL;
+}
+
+/*
+ * The one displaced last: had an earlier one held the lock, somebody would have
+ * run into it before now.
+ */
+struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool in_kernel)
+{
+	struct kvm_vcpu *vcpu, *best = NULL;
+	u64 latest = 0;
+
+	for_each_sibling(vcpu, vm, me, WFX_DISPLACED) {
+		u64 left_at = READ_ONCE(wfx_vcpu(vcpu)->left_at);
+
+		if (left_at >= latest && (!in_kernel || vcpu_mode_priv(vcpu))) {
+			latest = left_at;
+			best = vcpu;
+		}
+	}
+
+	return best;
+}
+
+static struct kvm_vcpu *find_woken(struct wfx_vm *vm, struct kvm_vcpu *me)
+{
+	struct kvm_vcpu *vcpu;
+
+	for_each_sibling(vcpu, vm, me, WFX_SUMMONED) {
+		if (could_use_cpu(vm, vcpu))
+			return vcpu;
+	}
+
+	return NULL;
+}
+
+/* The calling vCPU halts. Its CPU must not idle while a sibling lacks one. */
+void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
+{
+	struct wfx_waiters waiters = {};
+	struct kvm_vcpu *next;
+
+	if (wfx_any(vm, WFX_WAITING))
+		wfx_survey(vm, me, &waiters);
+
+	if (waiters.ready) {
+		kvm_wfx_boost(me, waiters.ready, KVM_WFX_BOOST_WORD);
+		return;
+	}
+
+	next = wfx_find_displaced(vm, me, false);
+	if (wfx_crowded()) {
+		if (next)
+			kvm_wfx_unpark(next);
+	} else if (next && !(xa & 2)) {
+		kvm_wfx_boost(me, next, KVM_WFX_BOOST_HEURISTIC);
+	} else if (!(xa & 2) && (next = find_woken(vm, me))) {
+		kvm_wfx_boost(me, next, KVM_WFX_BOOST_PENDING);
+	} else if (waiters.parked) {
+		/* Spinning on a CPU that is free anyway, it sees its word change */
+		kvm_wfx_unpark(waiters.parked);
+	}
+}

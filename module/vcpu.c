@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A vCPU's way on and off its CPU, and in and out of the guest */
+
+#include "wfx.h"
+
+void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	struct wfx_vm *vm = to_wfx_vm(p);
+
+	wfx_mark(vm, vcpu, WFX_RUNNING, !wfx_is(vm, vcpu, WFX_WAITING));
+	wfx_mark(vm, vcpu, WFX_DISPLACED, false);
+
+	/* More than the switch from the idle task: others ran while it slept */
+	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO && vcpu->scheduled_out &&
+	    v->last_cpu == vcpu->cpu && kvm_wfx_cpu_switches(vcpu->cpu) - v->switches > 1)
+		wfx_company_seen(&v->company, ktime_get_ns());
+}
+
+void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	struct wfx_vm *vm = to_wfx_vm(p);
+
+	if (vcpu->scheduled_out && !wfx_is(vm, vcpu, WFX_WAITING) &&
+	    (vcpu->preempted || kvm_wfx_is_parked(vcpu))) {
+		WRITE_ONCE(v->left_at, ktime_get_mono_fast_ns());
+		wfx_mark(vm, vcpu, WFX_DISPLACED, true);
+	}
+	wfx_mark(vm, vcpu, WFX_RUNNING, false);
+
+	v->last_cpu = smp_processor_id();
+	v->switches = kvm_wfx_cpu_switches(v->last_cpu);
+	v->ipi.owed = NULL;
+	v->convoy.probe_at = 0;
+	wfx_defer_put(vcpu);
+}
+
+void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	struct wfx_vm *vm = to_wfx_vm(p);
+
+	wfx_choose_traps(vm, vcpu, entry);
+
+	if (v->ipi.owed || wfx_is(vm, vcpu, WFX_SUMMONED))
+		entry->exit_at = min_not_zero(entry->exit_at, wfx_ipi_enter(vm, vcpu));
+	if (v->convoy.turns)
+		entry->exit_at = min_not_zero(entry->exit_at, wfx_convoy_enter(vm, vcpu));
+
+	v->halted = false;
+}
+
+void wfx_vcpu_halt(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	struct wfx_vm *vm = to_wfx_vm(p);
+
+	v->halted = true;
+	v->convoy.turns = 0;
+
+	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO)
+		v->halt_start = ktime_get_ns();
+	if (wfx_park_limit(vm))
+		wfx_fill_cpu(vm, vcpu);
+}
+
+void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	struct wfx_vm *vm = to_wfx_vm(p);
+
+	if (v->ipi.owed && wfx_hand_back(vm, vcpu, act))
+		return;
+	if (v->convoy.probe_at && wfx_step_aside(vm, vcpu, act))
+		return;
+
+	/* An unlock does not trap: this exit is the first chance to notice one */
+	if (wfx_any(vm, WFX_WAITING) && !(xa & 1))
+		wfx_wake_ready(vm, vcpu);
+
+	if (test_thread_flag(TIF_NEED_RESCHED_LAZY))
+		wfx_defer(vm, vcpu, act);
+}

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module's state, and what its files offer each other */
+#ifndef KVM_WFX_H
+#define KVM_WFX_H
+
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/device.h>
+
+#include <asm/kvm_emulate.h>
+
+#include "decide.h"
+#include "imports.h"
+#include "knob.h"
+
+/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for SUMMONED. */
+enum wfx_set {
+	/* Has a CPU, and is not in a recognised wait */
+	WFX_RUNNING,
+	/* In a recognised wait, with or without a CPU */
+	WFX_WAITING,
+	/* Lost its CPU, or stepped aside, while it had work to do */
+	WFX_DISPLACED,
+	/* Has not entered the guest since a sibling sent it an SGI */
+	WFX_SUMMONED,
+	WFX_NR_SETS
+};
+
+struct wfx_vm {
+	struct kvm_wfx_policy policy;
+	struct kvm *kvm;
+
+	/* Written under @lock; vCPUs read them without it */
+	int knobs[WFX_NR_KNOBS];
+	struct mutex lock;
+
+	unsigned long name;
+	struct device dev;
+
+	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
+};
+
+/* Lives in the kernel's vCPU. Siblings read the fields marked "shared". */
+struct wfx_vcpu {
+	/* vcpu.c */
+	u64 left_at;		/* shared: when it last became WFX_DISPLACED */
+	u64 switches;		/* of @last_cpu, when it left */
+	int last_cpu;
+	bool halted;		/* its last exit was a halt */
+
+	/* siblings.c: where the next search starts */
+	u16 cursor;
+
+	/* trap.c */
+	u8 trap_state[KVM_WFX_NR_INSNS];	/* shared */
+	struct wfx_company company;
+	struct wfx_idle idle;
+	u64 halt_start;
+	u64 crowded_at;
+
+	/* wait.c */
+	struct {
+		u64 start;
+		u64 resumed_at;
+		u64 pc;
+		u64 timeouts_before;
+		u32 auto_window_ns;
+		u8 timeouts;
+		bool recognised;
+		bool spinning;
+		bool boosted;
+	} wait;
+
+	/* ipi.c */
+	struct {
+		struct kvm_vcpu *sender;	/* shared, and written by it */
+		u64 sent_at;			/* likewise */
+		struct kvm_vcpu *owed;
+		u64 check_at;
+		u64 sent_in_exit;
+		u8 checks;
+	} ipi;
+
+	/* convoy.c */
+	struct {
+		u64 entered_at;
+		u64 probe_at;
+		u32 run_ns;
+		u8 turns;
+	} convoy;
+
+	/* defer.c */
+	struct {
+		u64 start;
+		u64 banned_until;
+		bool used;
+	} defer;
+};
+
+static_assert(sizeof(struct wfx_vcpu) <= sizeof_field(struct kvm_wfx_vcpu, priv));
+
+static inline struct wfx_vcpu *wfx_vcpu(struct kvm_vcpu *vcpu)
+{
+	return (struct wfx_vcpu *)vcpu->arch.wfx.priv;
+}
+
+static inline struct wfx_vm *to_wfx_vm(struct kvm_wfx_policy *p)
+{
+	return container_of(p, struct wfx_vm, policy);
+}
+
+static inline struct wfx_vm *dev_to_wfx_vm(struct device *dev)
+{
+	return container_of(dev, struct wfx_vm, dev);
+}
+
+static inline int wfx_knob(const struct wfx_vm *vm, enum wfx_knob knob)
+{
+	return READ_ONCE(vm->knobs[knob]);
+}
+
+static inline unsigned int wfx_nr_vcpus(const struct wfx_vm *vm)
+{
+	return atomic_read(&vm->kvm->online_vcpus);
+}
+
+static inline bool wfx_is(struct wfx_vm *vm, struct kvm_vcpu *vcpu, enum wfx_set set)
+{
+	return test_bit(vcpu->vcpu_idx, vm->sets[set]);
+}
+
+/* The sets are read far more often than they change: spare their cache lines */
+static inline void wfx_mark(struct wfx_vm *vm, struct kvm_vcpu *vcpu, enum wfx_set set, bool in)
+{
+	if (wfx_is(vm, vcpu, set) != in)
+		assign_bit(vcpu->vcpu_idx, vm->sets[set], in);
+}
+
+static inline bool wfx_any(struct wfx_vm *vm, enum wfx_set set)
+{
+	for (unsigned int i = 0; i < BITS_TO_LONGS(wfx_nr_vcpus(vm)); i++) {
+		if (READ_ONCE(vm->sets[set][i]))
+			return true;
+	}
+
+	return false;
+}
+
+static inline bool wfx_off_cpu(struct kvm_vcpu *vcpu)
+{
+	return READ_ONCE(vcpu->scheduled_out);
+}
+
+static inline bool wfx_irqs_masked(struct kvm_vcpu *vcpu)
+{
+	return READ_ONCE(*vcpu_cpsr(vcpu)) & PSR_I_BIT;
+}
+
+/* Does another task want this CPU? */
+static inline bool wfx_crowded(void)
+{
+	return kvm_wfx_cpu_runnable(raw_smp_processor_id()) > 1;
+}
+
+/* The longest park, or 0 if the VM's vCPUs do not park */
+static inline u32 wfx_park_limit(const struct wfx_vm *vm)
+{
+	return wfx_knob(vm, WFX_YIELD) == KVM_WFX_YIELD_WAITER ? wfx_knob(vm, WFX_PARK_NS) : 0;
+}
+
+/* settings.c */
+void wfx_settings_init(void);
+void wfx_settings_start(struct wfx_vm *vm, bool existing);
+int wfx_param(enum wfx_knob knob);
+void wfx_set(struct wfx_vm *vm, enum wfx_knob knob, int value);
+int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg);
+
+/* vm.c, sysfs.c, stats.c */
+struct kvm_wfx_policy *wfx_vm_attach(struct kvm *kvm, bool existing);
+void wfx_vm_detach(struct kvm_wfx_policy *p);
+void wfx_vm_first_run(struct kvm_wfx_policy *p);
+extern const struct class wfx_class;
+extern const struct attribute_group wfx_stats_group;
+
+/* vcpu.c */
+void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu);
+void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu);
+void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry);
+void wfx_vcpu_halt(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu);
+void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
+
+/* siblings.c */
+struct wfx_waiters {
+	struct kvm_vcpu *ready;
+	struct kvm_vcpu *parked;
+	bool progress;
+};
+
+void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *found);
+void wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me);
+struct kvm_vcpu *wfx_find_summoned(struct wfx_vm *vm, struct kvm_vcpu *sender, u64 now);
+struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me);
+struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool in_kernel);
+void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me);
+
+/* trap.c */
+enum wfx_reason {
+	WFX_NEW,
+	WFX_STOCK,
+	WFX_FORCED,
+	WFX_ALONE,
+	WFX_SHARED,
+	WFX_LONG_IDLE,
+	WFX_SHORT_IDLE,
+	WFX_NR_REASONS
+};
+
+/* A trap state is a reason and, in bit 0, "does not trap" */
+#define WFX_NR_TRAP_STATES	(2 * WFX_NR_REASONS)
+
+static inline bool wfx_state_traps(u8 state)
+{
+	return !(state & 1);
+}
+
+const char *wfx_state_reason(u8 state);
+void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry);
+
+/* wait.c */
+void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
+	     struct kvm_wfx_action *act);
+void wfx_wfe_done(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu);
+
+/* ipi.c */
+void wfx_sgi(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_vcpu *target);
+u64 wfx_ipi_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+bool wfx_hand_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
+
+/* convoy.c */
+void wfx_convoy_wait(struct kvm_vcpu *vcpu, u64 now);
+void wfx_convoy_handover(struct kvm_vcpu *vcpu);
+u64 wfx_convoy_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
+
+/* defer.c */
+bool wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
+void wfx_defer_put(struct kvm_vcpu *vcpu);
+
+extern int xa, xb, xc, xd, xe, xf; /* TUNE */
+
+#endif /* KVM_WFX_H */
