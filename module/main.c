@@ -38,12 +38,10 @@ static const char *refusal(int err)
 
 static int __init wfx_init(void)
 {
-	typeof(kvm_wfx_register) *found = kvm_wfx_register;
 	int ret;
 
-	/* See imports.h; the compiler takes a function's address for granted */
-	OPTIMIZER_HIDE_VAR(found);
-	if (!found) {
+	/* See imports.h. KVM is built in, so this takes no reference. */
+	if (!symbol_get(kvm_wfx_register)) {
 		pr_err("this kernel lacks the kvm-wfx series, or has CONFIG_KVM_ARM_WFX_POLICY off\n");
 		return -ENODEV;
 	}
