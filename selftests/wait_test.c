@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which waits yield=waiter recognises, and how far the host goes to read them. */
+#include <sys/mman.h>
+#include <linux/sizes.h>
+
+#include "lib/harness.h"
+
+#define LOOPS		20
+#define WORD		0x1122334455667788UL
+#define SPARE_GVA	0x30000000UL
+#define SPARE_GPA	0x30000000UL
+#define SPARE_SLOT	10
+#define TCR_TBI0	BIT_ULL(37)
+#define TAG		(0xa5UL << 56)
+
+static struct wfx_vm *create(wfx_sequence_t *sequence)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, "wfe_trap=trap yield=waiter");
+
+	vm->vcpu[0].guest->sequence = sequence;
+	return vm;
+}
+
+static void run(struct wfx_vm *vm, enum wfx_mode mode)
+{
+	wfx_trace_start("kvm_wfx_wait");
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, mode);
+	wfx_vm_await_loops(vm, LOOPS);
+	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= LOOPS);
+	wfx_vm_stop(vm);
+}
+
+static void expect_recognised(struct __test_metadata *_metadata, struct wfx_vm *vm, gpa_t gpa,
+			      unsigned int size, u64 value)
+{
+	const struct wfx_event *wait = wfx_trace_find("kvm_wfx_wait: vcpu=0 *");
+
+	EXPECT_EQ(wfx_stat(vm, "wfe_exits"), wfx_stat(vm, "wait_recognised"));
+	EXPECT_EQ(0, wfx_stat(vm, "wait_fallback"));
+	ASSERT_NE(NULL, wait);
+	EXPECT_EQ(gpa, wfx_event_field(wait, "gpa"));
+	EXPECT_EQ(size, wfx_event_field(wait, "size"));
+	EXPECT_EQ(value, wfx_event_field(wait, "value"));
+}
+
+static void expect_fallback(struct __test_metadata *_metadata, struct wfx_vm *vm)
+{
+	EXPECT_EQ(wfx_stat(vm, "wfe_exits"), wfx_stat(vm, "wait_fallback"));
+	EXPECT_EQ(0, wfx_stat(vm, "wait_recognised"));
+	EXPECT_EQ(0, wfx_trace_count("kvm_wfx_wait: *"));
+}
+
+static gpa_t word_gpa(struct wfx_vm *vm)
+{
+	return addr_gva2gpa(vm->kvm, (gva_t)&wfx_guest_of(0)->word);
+}
+
+static void set_tcr_bits(struct wfx_vm *vm, u64 bits)
+{
+	u64 tcr = KVM_ARM64_SYS_REG(SYS_TCR_EL1);
+
+	vcpu_set_reg(vm->vcpu[0].kvm, tcr, vcpu_get_reg(vm->vcpu[0].kvm, tcr) | bits);
+}
+
+WFX_SUITE(recognised);
+
+FIXTURE_VARIANT(recognised) {
+	wfx_sequence_t *sequence;
+	unsigned int size;
+	unsigned int offset;
+};
+
+FIXTURE_VARIANT_ADD(recognised, byte) { wfx_cmpwait8, 1, 3 };
+FIXTURE_VARIANT_ADD(recognised, halfword) { wfx_cmpwait16, 2, 2 };
+FIXTURE_VARIANT_ADD(recognised, word) { wfx_cmpwait32, 4, 4 };
+FIXTURE_VARIANT_ADD(recognised, doubleword) { wfx_cmpwait64, 8 };
+FIXTURE_VARIANT_ADD(recognised, acquire) { wfx_cmpwait_acquire, 8 };
+FIXTURE_VARIANT_ADD(recognised, sp_base) { wfx_cmpwait_sp, 8 };
+
+WFX_TEST(recognised, wait)
+{
+	u64 value = WORD >> 8 * variant->offset & GENMASK_ULL(8 * variant->size - 1, 0);
+	struct wfx_vm *vm = create(variant->sequence);
+	struct wfx_guest *guest = vm->vcpu[0].guest;
+
+	guest->word = WORD;
+	guest->address += variant->offset;
+
+	/* A W register's upper half is no part of the comparison. */
+	guest->value = variant->size < 8 ? value | TAG : value;
+	run(vm, WFX_MASKED);
+	expect_recognised(_metadata, vm, word_gpa(vm) + variant->offset, variant->size, value);
+}
+
+WFX_SUITE(fallback);
+
+FIXTURE_VARIANT(fallback) {
+	wfx_sequence_t *sequence;
+	enum wfx_mode mode;
+};
+
+FIXTURE_VARIANT_ADD(fallback, user_mode) { wfx_cmpwait64, WFX_USER };
+FIXTURE_VARIANT_ADD(fallback, bare_wfe) { wfx_bare_wfe };
+FIXTURE_VARIANT_ADD(fallback, plain_load) { wfx_plain_load };
+FIXTURE_VARIANT_ADD(fallback, subtract) { wfx_subtract };
+FIXTURE_VARIANT_ADD(fallback, other_branch) { wfx_other_branch };
+FIXTURE_VARIANT_ADD(fallback, wfet) { wfx_timed_wait };
+FIXTURE_VARIANT_ADD(fallback, load_over_base) { wfx_load_over_base };
+FIXTURE_VARIANT_ADD(fallback, eor_over_base) { wfx_eor_over_base };
+FIXTURE_VARIANT_ADD(fallback, load_over_value) { wfx_load_over_value };
+FIXTURE_VARIANT_ADD(fallback, eor_over_value) { wfx_eor_over_value };
+
+WFX_TEST(fallback, wait)
+{
+	struct wfx_vm *vm = create(variant->sequence);
+	struct wfx_guest *guest = vm->vcpu[0].guest;
+
+	if (variant->sequence == wfx_timed_wait && !wfx_vcpu_has_wfxt(vm->vcpu))
+		SKIP(return, "needs FEAT_WFxT");
+
+	/* The word holds its own address, so that a loaded value is a valid pointer too. */
+	guest->word = (u64)guest->address;
+	guest->value = guest->word;
+	run(vm, variant->mode);
+	expect_fallback(_metadata, vm);
+}
+
+WFX_SUITE(reading);
+
+WFX_TEST(reading, only_under_yield_waiter)
+{
+	struct wfx_vm *vm = create(wfx_cmpwait64);
+
+	wfx_set(vm, "yield=ipi");
+	run(vm, WFX_MASKED);
+	EXPECT_EQ(0, wfx_stat(vm, "wait_recognised"));
+	EXPECT_EQ(0, wfx_stat(vm, "wait_fallback"));
+}
+
+WFX_TEST(reading, tagged_address)
+{
+	struct wfx_vm *vm = create(wfx_cmpwait64);
+
+	set_tcr_bits(vm, TCR_TBI0);
+	vm->vcpu[0].guest->address += TAG;
+	run(vm, WFX_MASKED);
+	expect_recognised(_metadata, vm, word_gpa(vm), 8, 0);
+}
+
+/* Memory that nobody has touched yet, mapped at SPARE_GVA with its two halves swapped. */
+static size_t add_spare_memory(struct wfx_vm *vm, u32 flags)
+{
+	unsigned int pages = SZ_64K / vm->kvm->page_size;
+
+	vm_userspace_mem_region_add(vm->kvm, VM_MEM_SRC_ANONYMOUS, SPARE_GPA, SPARE_SLOT, 2 * pages,
+				    flags);
+	virt_map(vm->kvm, SPARE_GVA, SPARE_GPA + SZ_64K, pages);
+	virt_map(vm->kvm, SPARE_GVA + SZ_64K, SPARE_GPA, pages);
+	return SZ_64K;
+}
+
+WFX_TEST(reading, code_across_pages)
+{
+	unsigned int length = wfx_sequence_length(wfx_cmpwait64);
+	const u32 *insns = (const u32 *)wfx_cmpwait64;
+
+	/* The last four instructions are EOR, CBNZ, WFE and RET: break before each of three. */
+	for (unsigned int before = length - 4; before < length - 1; before++) {
+		struct wfx_vm *vm = create(NULL);
+		gva_t code = SPARE_GVA + add_spare_memory(vm, 0) - before * sizeof(u32);
+
+		for (unsigned int i = 0; i < length; i++)
+			*(u32 *)addr_gva2hva(vm->kvm, code + i * sizeof(u32)) = insns[i];
+		vm->vcpu[0].guest->sequence = (wfx_sequence_t *)code;
+
+		run(vm, WFX_MASKED);
+		expect_recognised(_metadata, vm, word_gpa(vm), 8, 0);
+		EXPECT_EQ(code + (length - 2) * sizeof(u32),
+			  wfx_event_field(wfx_trace_find("*"), "pc"));
+	}
+}
+
+/* The guest never touches SPARE_GVA in these cases, so any trace there is the host's. */
+static struct wfx_vm *create_untouched(void)
+{
+	struct wfx_vm *vm = create(wfx_cmpwait_untouched);
+
+	vm->vcpu[0].guest->address = (void *)SPARE_GVA;
+	return vm;
+}
+
+static void make_resident(struct wfx_vm *vm)
+{
+	WRITE_ONCE(*(u64 *)addr_gva2hva(vm->kvm, SPARE_GVA), 0);
+}
+
+static bool is_resident(struct wfx_vm *vm)
+{
+	unsigned char vec;
+
+	TEST_ASSERT(!mincore(addr_gva2hva(vm->kvm, SPARE_GVA), 1, &vec), "mincore() failed");
+	return vec & 1;
+}
+
+WFX_TEST(reading, resident_memory)
+{
+	struct wfx_vm *vm = create_untouched();
+
+	add_spare_memory(vm, 0);
+	make_resident(vm);
+	run(vm, WFX_MASKED);
+	expect_recognised(_metadata, vm, addr_gva2gpa(vm->kvm, SPARE_GVA), 8, 0);
+	EXPECT_TRUE(is_resident(vm));
+}
+
+WFX_TEST(reading, faults_nothing_in)
+{
+	struct wfx_vm *vm = create_untouched();
+
+	add_spare_memory(vm, 0);
+	run(vm, WFX_MASKED);
+	expect_fallback(_metadata, vm);
+	EXPECT_FALSE(is_resident(vm));
+}
+
+WFX_TEST(reading, faults_no_page_table_in)
+{
+	struct wfx_vm *vm = create_untouched();
+	gva_t far = SPARE_GVA + BIT_ULL(vm->kvm->va_bits - 1);
+	u64 *table_entry;
+
+	add_spare_memory(vm, 0);
+	virt_map(vm->kvm, far, word_gpa(vm), 1);
+	table_entry = virt_get_pte_hva_at_level(vm->kvm, far, 0);
+	*table_entry = addr_gva2gpa(vm->kvm, SPARE_GVA) | PGD_TYPE_TABLE | PTE_VALID;
+	vm->vcpu[0].guest->address = (void *)far;
+
+	run(vm, WFX_MASKED);
+	expect_fallback(_metadata, vm);
+	EXPECT_FALSE(is_resident(vm));
+}
+
+WFX_TEST(reading, unmapped_address)
+{
+	struct wfx_vm *vm = create_untouched();
+
+	run(vm, WFX_MASKED);
+	expect_fallback(_metadata, vm);
+}
+
+WFX_TEST(reading, mmio)
+{
+	struct wfx_vm *vm = create_untouched();
+
+	virt_map(vm->kvm, SPARE_GVA, SPARE_GPA, 1);
+	run(vm, WFX_MASKED);
+	expect_fallback(_metadata, vm);
+}
+
+WFX_TEST(reading, sets_no_access_flag)
+{
+	struct wfx_vm *vm = create_untouched();
+	u64 *pte, before;
+
+	add_spare_memory(vm, 0);
+	make_resident(vm);
+	set_tcr_bits(vm, TCR_HA);
+	pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
+	before = *pte & ~PTE_AF;
+	*pte = before;
+
+	run(vm, WFX_MASKED);
+	EXPECT_EQ(wfx_stat(vm, "wfe_exits"),
+		  wfx_stat(vm, "wait_recognised") + wfx_stat(vm, "wait_fallback"));
+	EXPECT_EQ(before, *pte);
+}
+
+WFX_TEST(reading, dirties_nothing)
+{
+	struct wfx_vm *vm = create_untouched();
+	u64 dirty = 0;
+
+	add_spare_memory(vm, KVM_MEM_LOG_DIRTY_PAGES);
+	make_resident(vm);
+	run(vm, WFX_MASKED);
+	expect_recognised(_metadata, vm, addr_gva2gpa(vm->kvm, SPARE_GVA), 8, 0);
+	kvm_vm_get_dirty_log(vm->kvm, SPARE_SLOT, &dirty);
+	EXPECT_EQ(0, dirty);
+}
