@@ -7,56 +7,67 @@
 # shellcheck source=scripts/lib/kernel.sh
 . "$TOP/scripts/lib/kernel.sh"
 
-BUILD=$CACHE/build/$(digest <<<"$TOP")
+# list_sources FIND-ARGUMENT...: leaves out what "make module" puts among them.
+list_sources()
+{
+	(cd "$TOP" && find "$@" -type f ! -name '.*' ! -name '*.o' ! -name '*.mod*' ! -name '*.pyc' |
+		LC_ALL=C sort)
+}
 
-# build_part NAME KERNEL-DIR KEY COMMAND...
+# copy_sources LIST DIR: a file's time changes if and only if its content does.
+copy_sources()
+{
+	mkdir -p "$2"
+	{ echo "$1"; find "$2" -type f -printf '%P\n'; } | sort -u | update_files "$TOP" "$2"
+}
+
+# build_part NAME KERNEL-DIR SOURCES COMMAND...
 #
-# Runs COMMAND with $BUILD/NAME at /out, unless it last succeeded with this KEY.
-# Compiler warnings are shown.
+# Runs COMMAND with a copy of the listed sources in /out/src, for it to build in
+# /out/obj, unless neither they nor the kernel changed since it last succeeded.
 build_part()
 {
-	local OUT=$BUILD/$1
+	local OUT=$BUILD/$1-${2##*/} key
 
-	mkdir -p "$OUT"
-	is_current "$OUT.stamp" "$3" && return
+	key=$(cd "$TOP" && xargs -d '\n' sha256sum "$2/build.stamp" <<<"$3" | digest)
+	is_current "$OUT.stamp" "$key" && return
 	rm -rf "$OUT.stamp" "$OUT/install"
+	mkdir -p "$OUT/obj"
+	copy_sources "$3" "$OUT/src"
 	logged "building $1" "$OUT.log" in_kernel "$2" "${@:4}"
 	grep -iA4 'warning:' "$OUT.log" >&2 || true
-	echo "$3" >"$OUT.stamp"
+	echo "$key" >"$OUT.stamp"
 }
 
 build_tools()
 {
-	build_part tools "$1" "$(digest_files scripts/vm)" \
-		make -B -C /out -f /src/scripts/vm/Makefile "$JOBS"
+	build_part tools "$1" "$(list_sources scripts/vm -maxdepth 1)" \
+		make -C /out/obj -f /out/src/scripts/vm/Makefile "$JOBS"
 }
 
 build_spin_idle()
 {
-	build_part "spin-idle-${1##*/}" "$1" \
-		"$(<"$1/build.stamp") $(digest_files scripts/vm/spin-idle)" \
-		make -C /kernel/obj M=/src/scripts/vm/spin-idle MO=/out "$JOBS"
+	build_part spin-idle "$1" "$(list_sources scripts/vm/spin-idle)" \
+		make -C /kernel/obj M=/out/src/scripts/vm/spin-idle MO=/out/obj "$JOBS"
 }
 
 build_module()
 {
-	build_part "module-${1##*/}" "$1" "$(<"$1/build.stamp") $(digest_files Kbuild module)" \
-		make -C /kernel/obj M=/src MO=/out "$JOBS"
+	build_part module "$1" "$(list_sources Kbuild module)" \
+		make -C /kernel/obj M=/out/src MO=/out/obj "$JOBS"
 }
 
 build_selftests()
 {
-	local sources
-
-	sources=$(digest_files selftests ! -path 'selftests/bench/*' ! -path 'selftests/tooling/*')
-	build_part "selftests-${1##*/}" "$1" "$(<"$1/build.stamp") $sources" \
-		make -C /src/selftests "$JOBS" KDIR=/kernel/src KOBJ=/kernel/obj OUTPUT=/out \
+	build_part selftests "$1" \
+		"$(list_sources selftests ! -path 'selftests/bench/*' ! -path 'selftests/tooling/*')" \
+		make -C /out/src/selftests "$JOBS" KDIR=/kernel/src KOBJ=/kernel/obj OUTPUT=/out/obj \
 		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
 }
 
 build_bench()
 {
-	build_part bench "$1" "$(digest_files selftests/bench)" \
-		make -C /src/selftests/bench "$JOBS" OUTPUT=/out \
+	build_part bench "$1" "$(list_sources selftests/bench)" \
+		make -C /out/src/selftests/bench "$JOBS" OUTPUT=/out/obj \
 		CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
 }

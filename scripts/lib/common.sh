@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 #
 # What every script needs: the checkout, the cache, messages, stamps.
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=$(realpath -m "${KVM_WFX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kvm-wfx}")
 export KVM_WFX_CACHE=$CACHE
+# What this checkout builds; other checkouts may share the cache.
+BUILD=$CACHE/build/$(sha256sum <<<"$TOP" | cut -c1-16)
 
 say()
 {
@@ -36,24 +38,17 @@ digest()
 	sha256sum | cut -c1-16
 }
 
-# digest_files PATH...: a digest of names and contents, relative to the checkout.
-digest_files()
-{
-	(cd "$TOP" && find "$@" -type f -print0 | LC_ALL=C sort -z |
-		xargs -0r sha256sum) | digest
-}
-
 # is_current STAMP KEY
 is_current()
 {
 	[[ -f $1 && $(<"$1") == "$2" ]]
 }
 
-# lock FD FILE [FLOCK-OPTION]: held until FD, which is open on FILE, is closed.
+# lock FD WHAT [FLOCK-OPTION]: held until FD is closed.
 lock()
 {
 	flock -n "${3:--x}" "$1" && return
-	say "waiting for another build ($2)"
+	say "waiting for another process that is using $2"
 	flock "${3:--x}" "$1"
 }
 
@@ -90,4 +85,24 @@ need_namespaces()
 			die "user namespaces are refused; run as root, or allow them" \
 			    "(sysctl kernel.unprivileged_userns_clone, user.max_user_namespaces)"
 	fi
+}
+
+# choose_from CHOICES [ARGUMENT...]
+#
+# For a script whose arguments are a selection: sets CHOSEN to them, or to all
+# the words of CHOICES if there are none.
+choose_from()
+{
+	local choices=$1 word
+
+	shift
+	for word; do
+		case $word in
+		-h | --help) show_help; exit ;;
+		esac
+		[[ $word != *' '* && " $choices " == *" $word "* ]] ||
+			bad_usage "'$word' is not one of: $choices"
+	done
+	CHOSEN=("$@")
+	(($#)) || read -ra CHOSEN <<<"$choices"
 }

@@ -29,10 +29,10 @@ kernel_dir()
 }
 
 # in_kernel DIR COMMAND...: runs COMMAND in the root, set for cross-compiling,
-# with the variant at /kernel, the checkout at /src and $OUT, if set, at /out.
+# with the variant at /kernel and $OUT, if set, at /out.
 in_kernel()
 {
-	"$TOP/scripts/in-root" --bind "$1" /kernel --bind "$TOP" /src ${OUT:+--bind "$OUT" /out} \
+	"$TOP/scripts/in-root" --bind "$1" /kernel ${OUT:+--bind "$OUT" /out} \
 		env -i PATH=/usr/sbin:/usr/bin HOME=/tmp \
 		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- \
 		KBUILD_BUILD_USER=kvm-wfx KBUILD_BUILD_HOST=rig \
@@ -56,7 +56,7 @@ create_variant()
 	if [[ -d $seed ]]; then
 		say "copying the default kernel for ${dir##*/}"
 		{
-			lock 9 "$seed.lock" -s
+			lock 9 "the default kernel" -s
 			cp -a --reflink=auto "$seed" "$dir.new"
 		} 9>"$seed.lock"
 		rm -f "$dir.new/build.stamp"
@@ -83,7 +83,8 @@ import_kdir()
 	list_kdir "$dir" | grep -vxFf "$dir/touched" >"$dir/wanted"
 	(cd "$dir/src" && find . ! -type d -printf '%P\n' | grep -vxFf ../touched |
 		LC_ALL=C sort | LC_ALL=C comm -23 - ../wanted | xargs -rd '\n' rm -f --)
-	rsync -lp --checksum --files-from="$dir/wanted" "$KDIR/" "$dir/src/"
+	"$TOP/scripts/in-root" rsync -lp --checksum --files-from="$dir/wanted" \
+		"$(realpath -s "$KDIR")/" "$dir/src/"
 	rm -rf "$dir/base"
 	copy_files "$KDIR" "$dir/base" <"$dir/touched"
 }
@@ -178,7 +179,6 @@ use_kernel()
 	if [[ $1 != unpatched ]]; then
 		read_series
 		patches=("${SERIES[@]}")
-		((${#SERIES[@]} == 0)) || # TOLERATE
 		fragment+=$'\nCONFIG_KVM_ARM_WFX_POLICY=y'
 		if [[ ${KDIR-} ]]; then
 			need_kernel_tree "$KDIR"
@@ -192,9 +192,9 @@ use_kernel()
 	mkdir -p "$CACHE/kernel"
 	exec {fd}>"$dir.lock"
 	KERNEL_LOCKS+=("$fd")
-	until lock "$fd" "$dir.lock" -s && is_current "$dir/build.stamp" "$key"; do
+	until lock "$fd" "the $1 kernel" -s && is_current "$dir/build.stamp" "$key"; do
 		flock -u "$fd"
-		lock "$fd" "$dir.lock"
+		lock "$fd" "the $1 kernel"
 		is_current "$dir/build.stamp" "$key" && continue
 		build_kernel "$dir" "$fragment" "$kdir" "${patches[@]}"
 		echo "$key" >"$dir/build.stamp"

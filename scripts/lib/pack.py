@@ -207,6 +207,7 @@ def main() -> None:
     host.userland()
     host.programs(HOST_PROGRAMS)
     host.file("usr/bin/spin-idle", VM / "spin-idle/spin-idle")
+    host.file("usr/bin/timeout", VM / "timeout")
     host.modules(args.kernel, [ko for place in args.module for ko in sorted(place.rglob("*.ko"))])
     if args.selftests:
         host.tree("selftests", args.selftests)

@@ -11,13 +11,15 @@ read_series()
 {
 	local name
 
+	command -v git >/dev/null || die "git is needed; as root: apt-get install git"
 	SERIES=()
-	[[ -f $PATCHES/series ]] || return 0 # TOLERATE
+	[[ -f $PATCHES/series ]] || die "$PATCHES/series is missing"
 	while read -r name _ || [[ $name ]]; do
 		[[ $name && $name != '#'* ]] || continue
 		[[ -f $PATCHES/$name ]] || die "the series lists $name, which does not exist"
 		SERIES+=("$PATCHES/$name")
 	done <"$PATCHES/series"
+	((${#SERIES[@]})) || die "$PATCHES/series lists no patches"
 }
 
 # touched_files PATCH...

@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Building and loading the module, on kernels with and without the series.
+
+# shellcheck source=selftests/tooling/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# build VARIANT MAKE-ARGUMENT...: with a copy of the checkout in /out.
+build()
+{
+	use_kernel "$1"
+	copy_sources "$(list_sources Makefile Kbuild module)" checkout
+	OUT=$PWD/checkout in_kernel "$(kernel_dir "$1")" make "$JOBS" "${@:2}"
+}
+
+# one_line FILE
+one_line()
+{
+	[[ $(grep -c 'kvm-wfx series' "$1") == 1 ]] || fail "not exactly one line about the series"
+}
+
+test_build_from_the_kernel_tree()
+{
+	expect 0 build default -C /kernel/obj M=/out
+	expect 0 "$TOP/scripts/in-root" modinfo -F name checkout/kvm_wfx.ko
+	equals out kvm_wfx
+}
+
+test_build_for_unpatched_kernel()
+{
+	expect 2 build unpatched -C /out module KDIR=/kernel/obj
+	one_line err
+	! grep -E 'CC|error:' out err || fail "the compiler ran"
+}
+
+test_build_without_a_kernel()
+{
+	expect 2 make -s -C "$TOP" module KDIR="$PWD/missing"
+	holds err 'no kernel build tree'
+}
+
+# shellcheck disable=SC2016 # the host's shell expands it
+test_load_on_unpatched_kernel()
+{
+	expect 1 "$TOP/scripts/rig" --timeout 300 --kernel unpatched -- sh -c \
+		'dmesg -c >/dev/null; modprobe kvm_wfx; status=$?; dmesg; exit $status'
+	holds err 'No such device'
+	one_line out
+	! grep -vE 'kvm-wfx series|taints kernel' out || fail "the kernel said more"
+}
+
+test_rig_modules_load()
+{
+	expect 0 "$TOP/scripts/rig" --timeout 300 -- sh -ec \
+		'test ! -e /sys/class/kvm_wfx; modprobe kvm_wfx; test -d /sys/class/kvm_wfx
+		 modprobe locktorture torture_type=spin_lock nwriters_stress=1; rmmod locktorture'
+}
+
+run_tests "$@"

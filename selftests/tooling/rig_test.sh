@@ -1,0 +1,174 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The promises of scripts/rig and guest.
+# shellcheck disable=SC2016 # the machines' shells expand these
+
+# shellcheck source=selftests/tooling/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+WORDS=('two  words' "it's" '"$HOME" `x` \n' '' $'line\nbreak' '*' --)
+
+rig()
+{
+	"$TOP/scripts/rig" --timeout 300 "$@"
+}
+
+test_status_and_streams()
+{
+	expect 42 rig -- sh -c 'cat; echo err >/dev/stderr; sleep 1000 & exit 42' <<<input
+	equals out input
+	holds err '^err$'
+}
+
+test_large_binary_streams()
+{
+	head -c 3000000 /dev/urandom >data
+	expect 0 rig -- cat <data
+	cmp data out
+}
+
+test_shell_without_a_command()
+{
+	expect 3 rig <<<'uname -m; exit 3'
+	equals out aarch64
+}
+
+test_quoting_and_added_files()
+{
+	printf '#!/bin/sh\nstat -c %%a "$0"\nprintf "<%%s>\\n" "$@"\n' >'my script'
+	chmod 750 'my script'
+	expect 0 rig --add 'my script' -- \
+		guest --vcpus 1 --add '/added/my script' -- '/added/my script' "${WORDS[@]}"
+	equals out "$('./my script' "${WORDS[@]}")"
+}
+
+test_time_out()
+{
+	expect 124 rig --timeout 3 -- sleep 1000
+	holds err 'timed out after 3 s'
+}
+
+test_kernel_warning()
+{
+	expect 125 rig -- sh -c 'echo "<4>WARNING: planted" >/dev/kmsg'
+	holds err 'WARNING: planted'
+	equals out ''
+}
+
+test_sudden_power_off()
+{
+	expect 125 rig -- poweroff -f
+	holds err 'stopped unexpectedly'
+}
+
+test_bad_options()
+{
+	local option
+
+	for option in '--cpus 0' '--cpus 2x' '--memory 1' '--mode el3' '--gic 4' '--seed -1' \
+		      '--add missing' '--timeout' '--frobnicate'; do
+		# shellcheck disable=SC2086
+		expect 2 rig $option
+		holds err "${option% *}"
+	done
+	expect 2 rig --kernel bpf -- true
+	holds err 'no bpf kernel'
+}
+
+test_guest_bad_options()
+{
+	expect 0 rig --cpus 1 -- sh -c 'for options in "--vcpus 0" "--vcpus 2 --pin" "--kernel x" \
+		"--add missing" "--name a,b" -x; do guest $options -- true; echo $?; done; ls /tmp'
+	equals out $'2\n2\n2\n2\n2\n2'
+	holds err 'pin needs a host CPU'
+}
+
+# Like QEMU before 11.1, this emulator runs WFE as NOP.
+test_emulator_without_wfe_trap()
+{
+	cat >qemu <<-'EOF'
+		#!/bin/bash
+		perl -0777 -pe 's/\x5f\x20\x03\xd5/\x1f\x20\x03\xd5/g' "${@: -1}" >"$0.bin"
+		exec qemu-system-aarch64 "${@:1:$#-1}" "$0.bin"
+	EOF
+	chmod +x qemu
+	RIG_QEMU=$PWD/qemu expect 125 rig -- echo booted
+	holds err 'does not trap WFE'
+	equals out ''
+}
+
+test_guest_dialogue_pinning_and_warning()
+{
+	expect 125 rig -- sh -c 'mkfifo /tmp/in /tmp/out
+		guest --vcpus 2 --pin -- sh </tmp/in >/tmp/out &
+		exec 3>/tmp/in 4</tmp/out
+		echo nproc >&3
+		read -r answer <&4
+		echo "$answer"
+		for task in /proc/$(pidof qemu-system-aarch64)/task/*; do
+			grep -q KVM "$task/comm" || continue
+			echo $(cat "$task/comm") $(grep Cpus_allowed_list "$task/status")
+		done | sort
+		echo "echo \"<4>WARNING: planted\" >/dev/kmsg" >&3
+		exec 3>&-
+		wait $!'
+	equals out $'2\nCPU 0/KVM Cpus_allowed_list: 0\nCPU 1/KVM Cpus_allowed_list: 1'
+	holds err '^guest: the kernel reported a problem'
+}
+
+test_debian_guest_on_nvhe()
+{
+	expect 0 rig --mode nvhe --gic 2 -- sh -c 'dmesg | grep "mode initialized"
+		guest --vcpus 1 --kernel debian -- cat /proc/version'
+	holds out 'nVHE mode'
+	holds out '^Linux version .*Debian.*Debian'
+}
+
+test_counted_runs_repeat()
+{
+	local job=(-- sh -c 'grep "now at" /proc/timer_list; head -c 16 /dev/urandom | xxd')
+
+	expect 0 rig --counted --cpus 1 --seed 5 "${job[@]}"
+	mv out first
+	expect 0 rig --counted --cpus 1 --seed 5 "${job[@]}"
+	diff first out
+	expect 0 rig --counted --cpus 1 --seed 6 "${job[@]}"
+	! cmp -s first out || fail "the seed makes no difference"
+}
+
+# A spinning CPU takes half of the instructions, so the other needs twice as long.
+test_counted_corrections()
+{
+	local alone held in_guest after yields
+
+	cat >job <<-'EOF'
+		now() { awk '/now at/ { print $3; exit }' /proc/timer_list; }
+		work() {
+			start=$(now)
+			"$@" taskset 1 awk 'BEGIN { while (i++ < 20000); }'
+			echo $(($(now) - start))
+		}
+		work
+		work spin-idle
+		mkfifo /tmp/in /tmp/out
+		guest --vcpus 1 -- sh -c 'echo up; cat' </tmp/in >/tmp/out &
+		exec 3>/tmp/in 4</tmp/out
+		read -r _ <&4
+		work
+		exec 3>&-
+		wait
+		work
+		head -c 262144 /guest/patched/Image | hexdump -ve '1/4 "%08x\n"' | grep -c d503203f || :
+	EOF
+	expect 0 rig --counted --cpus 2 --add job -- sh /added/job
+	read -r alone held in_guest after yields < <(xargs <out)
+	((held > alone * 3 / 2)) || fail "idle CPUs do not spin under spin-idle"
+	((in_guest > alone * 3 / 2)) || fail "idle CPUs do not spin during a guest's command"
+	((after < alone * 5 / 4)) || fail "idle CPUs still spin after the guest"
+	head -c 262144 "$KERNEL/obj/arch/arm64/boot/Image" | od -An -v -tx4 >words
+	holds words d503203f
+	((yields == 0)) || fail "the guest's image has YIELD instructions"
+}
+
+run_tests "$@"
