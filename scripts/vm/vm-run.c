@@ -19,6 +19,7 @@
 #include <regex.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,13 +32,13 @@
 #define STATUS_TIMEOUT	124
 #define CONSOLE_LINES	80
 
+/* Sanitizers and lockdep begin with "BUG:" or "WARNING:" too. */
 static const char complaint_pattern[] =
-	"WARNING:|BUG:|BUG at|Oops|Internal error|Kernel panic|cut here|UBSAN:|Call trace:|"
-	"Unable to handle kernel|detected (expedited )?stall|INFO: task .* blocked";
+	"WARNING:|BUG:|UBSAN:|Oops|Kernel panic|cut here|Call trace:|INFO: .*(stall|blocked)";
 
 static bool pin, spin;
 static pid_t qemu;
-static volatile sig_atomic_t timed_out;
+static atomic_bool timed_out;
 
 /* A child that does not outlive this process, however that ends. */
 static pid_t fork_tied(void)
@@ -63,7 +64,7 @@ static char *with_fd(const char *prefix, int fd)
 
 static void exec_qemu(int argc, char **argv, int console, int input, int link)
 {
-	char *ours[] = {
+	const char *ours[] = {
 		"-nodefaults", "-display", "none", "-no-reboot",
 		"-serial", with_fd("file:/proc/self/fd/", console),
 		"-device", "virtio-serial-device,max_ports=3",

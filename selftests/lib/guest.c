@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/arm-smccc.h>
+
 #include "arch_timer.h"
 
 #include "guest.h"
@@ -78,6 +80,13 @@ void wfx_guest_delay(u64 us)
 
 	while (timer_get_cntct(VIRTUAL) < end)
 		;
+}
+
+void wfx_guest_exit(void)
+{
+	struct arm_smccc_res res;
+
+	smccc_hvc(ARM_SMCCC_VERSION_FUNC_ID, 0, 0, 0, 0, 0, 0, 0, &res);
 }
 
 void wfx_guest_call(struct wfx_guest *guest)

@@ -64,6 +64,9 @@ void wfx_guest_sleep(struct wfx_guest *guest, u64 us);
 
 void wfx_guest_delay(u64 us);
 
+/* Goes to the host's kernel and straight back. */
+void wfx_guest_exit(void);
+
 /* Never waits. */
 wfx_program_t wfx_run_busy;
 

@@ -46,7 +46,9 @@ test_load_on_unpatched_kernel()
 	expect 1 "$TOP/scripts/rig" --timeout 300 --kernel unpatched -- sh -c \
 		'dmesg -c >/dev/null; modprobe kvm_wfx; status=$?; dmesg; exit $status'
 	holds err 'No such device'
-	one_line out
+	# Busybox tries finit_module(), and then init_module().
+	cut -d ']' -f 2- out | uniq >messages
+	one_line messages
 	! grep -vE 'kvm-wfx series|taints kernel' out || fail "the kernel said more"
 }
 

@@ -18,7 +18,7 @@ prepare()
 	local file
 
 	mkdir tree checkout
-	printf '%s\n' Makefile arch/arm64/kvm/arm.c | copy_files "$KERNEL/src" tree
+	printf '%s\n' .gitattributes Makefile arch/arm64/kvm/arm.c | copy_files "$KERNEL/src" tree
 	touched_files "${SERIES[@]}" | copy_files "$KERNEL/base" tree
 	if has_series tree; then
 		for file in $(printf '%s\n' "${SERIES[@]##*/}" | tac); do
@@ -149,13 +149,14 @@ test_export_follows_the_commits()
 	local dir=checkout/patches/$SERIES_VERSION count=$((${#SERIES[@]} + 1))
 
 	prepare
-	sed -i '0,/^$/s//\nA sentence to keep.\n/' "$dir/0000-cover-letter.patch"
+	sed -i -e 's/^\(Subject: [^]]*]\).*/\1 A subject to keep/' \
+		-e '0,/^$/s//\nA sentence to keep.\n/' "$dir/0000-cover-letter.patch"
 	expect 0 worktree work
 	echo text >work/extra
 	commit_tree work 'Add an extra file'
 	expect 0 export_from work
 	holds "$dir/series" 'Add-an-extra-file'
-	holds "$dir/0000-cover-letter.patch" "^Subject: \[PATCH 0+/$count\] [^*]"
+	holds "$dir/0000-cover-letter.patch" "^Subject: \[PATCH 0+/$count\] A subject to keep"
 	holds "$dir/0000-cover-letter.patch" '^A sentence to keep'
 	holds "$dir/0000-cover-letter.patch" '^ extra +\|'
 

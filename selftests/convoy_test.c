@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A FIFO lock among more vCPUs than CPUs is a convoy, and yield=waiter breaks it up. */
+#include "lib/harness.h"
+
+#include "arch_timer.h"
+
+#define NR_VCPUS	4
+#define LOOPS		50
+#define SLOW_EXIT_US	5
+
+/*
+ * A queued lock in which, as in Linux's, each waiter watches a word of its own.
+ * Ticket t may enter when word t % NR_VCPUS holds t.
+ */
+static u64 next_ticket;
+static u64 served;
+
+static void run_locker(struct wfx_guest *guest)
+{
+	while (!READ_ONCE(wfx_guest_of(NR_VCPUS - 1)->booted))
+		wfx_bare_wfe(NULL, 0);
+
+	for (;; wfx_count(&guest->loops)) {
+		u64 ticket = __atomic_fetch_add(&next_ticket, 1, __ATOMIC_RELAXED);
+		u64 *turn = &wfx_guest_of(ticket % NR_VCPUS)->word;
+		u64 seen;
+
+		while ((seen = __atomic_load_n(turn, __ATOMIC_ACQUIRE)) != ticket)
+			wfx_cmpwait64(turn, seen);
+
+		GUEST_ASSERT_EQ(served, ticket);
+		served++;
+		__atomic_store_n(&wfx_guest_of(served % NR_VCPUS)->word, served, __ATOMIC_RELEASE);
+		wfx_guest_delay(1);
+	}
+}
+
+WFX_SUITE(convoy);
+
+static struct wfx_vm *start_convoy(void)
+{
+	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "wfe_trap=trap");
+
+	wfx_vm_start(vm, WFX_BOTH_CPUS, run_locker, WFX_UNMASKED);
+	wfx_vm_await_loops(vm, LOOPS);
+	TEST_ASSERT_EQ(wfx_stat(vm, "step_aside"), 0);
+
+	wfx_set(vm, "yield=waiter spin_ns=default park_ns=default defer_ns=default");
+	return vm;
+}
+
+WFX_TEST(convoy, lock_is_handed_on)
+{
+	struct wfx_vm *vm = start_convoy();
+
+	WFX_AWAIT(wfx_stat(vm, "boost_word") >= LOOPS);
+	wfx_vm_await_loops(vm, LOOPS);
+}
+
+/* Keeps the shortest round trip through the host in @value, in microseconds. */
+static void run_timed_exits(struct wfx_guest *guest)
+{
+	for (guest->value = UINT64_MAX;; wfx_count(&guest->loops)) {
+		u64 start = timer_get_cntct(VIRTUAL);
+
+		wfx_guest_exit();
+		guest->value = min(guest->value, cycles_to_usec(timer_get_cntct(VIRTUAL) - start));
+	}
+}
+
+static u64 exit_us(void)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, "");
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_timed_exits, WFX_MASKED);
+	wfx_vm_await_loops(vm, LOOPS);
+	wfx_vm_stop(vm);
+	return vm->vcpu[0].guest->value;
+}
+
+WFX_TEST(convoy, vcpus_step_aside)
+{
+	struct wfx_vm *vm;
+
+	/* A convoy is known by its short runs, and no run is shorter than an exit. */
+	if (exit_us() >= SLOW_EXIT_US)
+		SKIP(return, "needs exits under %d us: hardware, or a counted clock", SLOW_EXIT_US);
+
+	vm = start_convoy();
+	WFX_AWAIT(wfx_stat(vm, "step_aside"));
+
+	/* Stepping aside starves nobody. */
+	wfx_vm_await_loops(vm, LOOPS);
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* defer_ns: a preemption waits for a critical section, but not for long and not always. */
+#include "lib/harness.h"
+
+#define DEFER_NS	500000
+#define GRANTS		5
+
+/* The neighbour's rounds in some tens of milliseconds, and so in several turns on the CPU. */
+#define ROUNDS		1000
+
+WFX_SUITE(defer);
+
+static struct wfx_vm *start(u64 defer_ns, wfx_program_t *program, enum wfx_mode mode)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, wfx_format("defer_ns=%lu", defer_ns));
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, program, mode);
+	wfx_vm_await_loops(vm, 1);
+	wfx_trace_start("kvm_wfx_defer");
+	return vm;
+}
+
+static u64 grants_beside_hog(struct wfx_vm *vm)
+{
+	u64 before = wfx_stat(vm, "defer_granted");
+
+	wfx_await_more(&wfx_hog_start()->rounds, ROUNDS);
+	return wfx_stat(vm, "defer_granted") - before;
+}
+
+WFX_TEST(defer, zero_is_off)
+{
+	EXPECT_EQ(0, grants_beside_hog(start(0, wfx_run_busy, WFX_MASKED)));
+}
+
+WFX_TEST(defer, not_with_interrupts_on)
+{
+	EXPECT_EQ(0, grants_beside_hog(start(DEFER_NS, wfx_run_busy, WFX_UNMASKED)));
+}
+
+WFX_TEST(defer, not_in_user_mode)
+{
+	EXPECT_EQ(0, grants_beside_hog(start(DEFER_NS, wfx_run_busy, WFX_USER)));
+}
+
+/* The shortest overrun shows the bound; the others may include time that the host itself lost. */
+static u64 shortest_overrun(void)
+{
+	u64 shortest = UINT64_MAX;
+
+	for (const struct wfx_event *defer = wfx_trace_find("*"); defer; defer = defer->next) {
+		if (wfx_event_field(defer, "overrun"))
+			shortest = min(shortest, wfx_event_field(defer, "ns"));
+	}
+	return shortest;
+}
+
+WFX_TEST(defer, endless_section_is_cut_off)
+{
+	struct wfx_vm *vm = start(DEFER_NS, wfx_run_busy, WFX_MASKED);
+	struct wfx_neighbour *hog = wfx_hog_start();
+
+	WFX_AWAIT(shortest_overrun() < 3 * DEFER_NS);
+	EXPECT_LE(DEFER_NS * 9 / 10, shortest_overrun());
+	EXPECT_LT(0, wfx_stat(vm, "defer_granted"));
+	EXPECT_LT(0, wfx_stat(vm, "defer_overrun"));
+	wfx_await_more(&hog->rounds, ROUNDS);
+}
+
+WFX_TEST(defer, overstaying_suspends_the_privilege)
+{
+	struct wfx_vm *vm = start(DEFER_NS, wfx_run_busy, WFX_MASKED);
+	u64 granted;
+
+	wfx_hog_start();
+	WFX_AWAIT(wfx_stat(vm, "defer_refused"));
+	granted = wfx_stat(vm, "defer_granted");
+	WFX_AWAIT(wfx_stat(vm, "defer_granted") > granted);
+}
+
+static void run_short_sections(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops)) {
+		local_irq_disable();
+		wfx_guest_delay(DEFER_NS / NSEC_PER_USEC / 10);
+		local_irq_enable();
+		wfx_guest_delay(DEFER_NS / NSEC_PER_USEC / 5);
+	}
+}
+
+WFX_TEST(defer, short_section_is_granted)
+{
+	struct wfx_vm *vm = start(DEFER_NS, run_short_sections, WFX_UNMASKED);
+
+	wfx_hog_start();
+	WFX_AWAIT(wfx_trace_count("kvm_wfx_defer: vcpu=0 * overrun=0") >= GRANTS);
+	EXPECT_LT(wfx_stat(vm, "defer_overrun"), wfx_stat(vm, "defer_granted"));
+}
+
+/* The few grants that it tolerates are for the host's own threads. */
+WFX_TEST(defer, real_time_never_waits)
+{
+	struct wfx_neighbour *neighbour = wfx_neighbour_start(1000);
+	struct wfx_vm *vm;
+
+	wfx_thread_make_fifo(neighbour->thread);
+	vm = start(DEFER_NS, wfx_run_busy, WFX_MASKED);
+	wfx_await_more(&neighbour->rounds, ROUNDS / 2);
+	EXPECT_GT(ROUNDS / 20, wfx_stat(vm, "defer_granted"));
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* wfe_trap=auto follows the run queue as it changes. */
+#include "lib/harness.h"
+
+#define LOOPS	50
+
+WFX_SUITE(wfe_auto);
+
+static bool in_state(struct wfx_vm *vm, const char *state)
+{
+	return !strcmp(state, wfx_read(vm->dir, "wfe_state"));
+}
+
+static bool runs_untrapped(struct wfx_vm *vm)
+{
+	return in_state(vm, "notrap alone 0") &&
+	       !wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS);
+}
+
+static bool runs_trapped(struct wfx_vm *vm)
+{
+	return in_state(vm, "trap shared 0") &&
+	       wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS) >= LOOPS / 2;
+}
+
+WFX_TEST(wfe_auto, follows_a_neighbour)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, "wfe_trap=auto");
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	WFX_AWAIT(runs_untrapped(vm));
+
+	for (int i = 0; i < 2; i++) {
+		u64 shared = wfx_stat(vm, "auto_shared"), alone = wfx_stat(vm, "auto_alone");
+		struct wfx_neighbour *hog;
+
+		wfx_trace_start("kvm_wfx_trap");
+		hog = wfx_hog_start();
+		WFX_AWAIT(runs_trapped(vm));
+		EXPECT_LT(shared, wfx_stat(vm, "auto_shared"));
+		EXPECT_NE(NULL, wfx_trace_find("* vcpu=0 insn=wfe trap=1 reason=shared"));
+
+		wfx_neighbour_stop(hog);
+		WFX_AWAIT(runs_untrapped(vm));
+		EXPECT_LT(alone, wfx_stat(vm, "auto_alone"));
+		EXPECT_NE(NULL, wfx_trace_find("* vcpu=0 insn=wfe trap=0 reason=alone"));
+	}
+}
+
+/* vCPU 0 has a CPU to itself, but can still do something for a sibling that has none. */
+WFX_TEST(wfe_auto, traps_while_siblings_lack_a_cpu)
+{
+	struct wfx_vm *vm = wfx_vm_create(3, "wfe_trap=auto");
+
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	WFX_AWAIT(!wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS));
+
+	wfx_vcpu_start(vm, 1, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	wfx_vcpu_start(vm, 2, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	WFX_AWAIT(in_state(vm, "trap shared 0-2"));
+	for (int i = 0; i < 10; i++)
+		EXPECT_LT(0, wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS));
+}
+
+WFX_TEST(wfe_auto, explicit_policy_never_switches)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, "wfe_trap=trap");
+	struct wfx_neighbour *hog;
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	hog = wfx_hog_start();
+	wfx_vm_await_loops(vm, LOOPS);
+	wfx_neighbour_stop(hog);
+	wfx_vm_await_loops(vm, LOOPS);
+	EXPECT_EQ(0, wfx_stat(vm, "auto_shared") + wfx_stat(vm, "auto_alone"));
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each switch of wfi_trap=auto, with its reason. */
+#include "lib/harness.h"
+
+#define SHORT_IDLE_US		500
+#define LONG_IDLE_US		50000
+#define NEIGHBOUR_SLEEP_US	200
+
+WFX_SUITE(wfi_auto);
+
+static struct wfx_vm *start(const char *policy, u64 idle_us)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, wfx_format("wfi_trap=%s halt_poll_ns=0", policy));
+
+	vm->vcpu[0].guest->period_us = idle_us;
+	wfx_trace_start("kvm_wfx_trap");
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_idle, WFX_MASKED);
+	return vm;
+}
+
+/* Whether most WFIs exit. An untrapped vCPU still traps one now and then, as a probe. */
+static bool mostly_traps(struct wfx_vcpu *vcpu, u64 loops)
+{
+	u64 before = READ_ONCE(vcpu->guest->loops);
+	u64 exits = wfx_vcpu_stat_over(vcpu, "wfi_exit_stat", loops);
+
+	return 2 * exits > READ_ONCE(vcpu->guest->loops) - before;
+}
+
+static bool in_state(struct wfx_vm *vm, bool trap, const char *reason)
+{
+	const char *state = wfx_format("%s %s 0", trap ? "trap" : "notrap", reason);
+
+	return !strcmp(state, wfx_read(vm->dir, "wfi_state"));
+}
+
+/* The state file, real exits, the tracepoint and the counter must all tell of the switch. */
+static void await_switch(struct wfx_vm *vm, bool trap, const char *reason)
+{
+	u64 loops = vm->vcpu[0].guest->period_us == LONG_IDLE_US ? 5 : 40;
+
+	WFX_AWAIT(in_state(vm, trap, reason) && mostly_traps(vm->vcpu, loops) == trap);
+	WFX_AWAIT(wfx_trace_find(wfx_format("* vcpu=0 insn=wfi trap=%d reason=%s", trap, reason)));
+	TEST_ASSERT(wfx_stat(vm, wfx_format("auto_%s", reason)), "auto_%s is 0", reason);
+	wfx_trace_start("kvm_wfx_trap");
+}
+
+WFX_TEST(wfi_auto, follows_the_length_of_idles)
+{
+	struct wfx_vm *vm = start("auto", SHORT_IDLE_US);
+
+	await_switch(vm, false, "short_idle");
+	WRITE_ONCE(vm->vcpu[0].guest->period_us, LONG_IDLE_US);
+	await_switch(vm, true, "long_idle");
+	WRITE_ONCE(vm->vcpu[0].guest->period_us, SHORT_IDLE_US);
+	await_switch(vm, false, "short_idle");
+}
+
+WFX_TEST(wfi_auto, follows_a_neighbour)
+{
+	struct wfx_vm *vm = start("auto", SHORT_IDLE_US);
+	struct wfx_neighbour *neighbour;
+
+	await_switch(vm, false, "short_idle");
+	neighbour = wfx_neighbour_start(NEIGHBOUR_SLEEP_US);
+	await_switch(vm, true, "shared");
+
+	/* It does not flap under a steady load. */
+	wfx_vm_await_loops(vm, 300);
+	EXPECT_EQ(0, wfx_trace_count("* insn=wfi trap=0 *"));
+
+	wfx_neighbour_stop(neighbour);
+	await_switch(vm, false, "short_idle");
+}
+
+static bool stays_halted(struct wfx_vcpu *vcpu)
+{
+	u64 exits = wfx_vcpu_stat(vcpu, "exits");
+
+	usleep(LONG_IDLE_US);
+	return wfx_vcpu_stat(vcpu, "blocking") && wfx_vcpu_stat(vcpu, "exits") == exits;
+}
+
+WFX_TEST(wfi_auto, lets_the_host_sleep_when_the_guest_does)
+{
+	struct wfx_vm *vm = start("auto", SHORT_IDLE_US);
+
+	await_switch(vm, false, "short_idle");
+	WRITE_ONCE(vm->vcpu[0].guest->period_us, 0);
+	WFX_AWAIT(stays_halted(vm->vcpu));
+}
+
+WFX_TEST(wfi_auto, long_idles_stay_trapped)
+{
+	struct wfx_vm *vm = start("auto", LONG_IDLE_US);
+
+	EXPECT_TRUE(mostly_traps(vm->vcpu, 20));
+	EXPECT_EQ(0, wfx_trace_count("* insn=wfi trap=0 *"));
+}
+
+WFX_TEST(wfi_auto, explicit_policy_never_switches)
+{
+	struct wfx_vm *vm = start("trap", SHORT_IDLE_US);
+
+	wfx_vm_await_loops(vm, 300);
+	EXPECT_TRUE(mostly_traps(vm->vcpu, 40));
+	EXPECT_EQ(0, wfx_stat(vm, "auto_short_idle"));
+}
