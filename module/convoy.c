@@ -25,6 +25,7 @@ void wfx_convoy_wait(struct kvm_vcpu *vcpu, u64 now)
 	u64 ran = now - v->convoy.entered_at;
 
 	v->convoy.probe_at = 0;
+	v->convoy.probes = 0;
 	if (ran > CONVOY_RUN_NS)
 		v->convoy.turns = 0;
 	else
@@ -45,8 +46,17 @@ u64 wfx_convoy_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 	u64 now = ktime_get_ns();
 
-	if (v->convoy.turns >= CONVOY_TURNS && wfx_park_limit(vm) && !v->convoy.probe_at)
+	/* One probe for each hand-over, or probes could keep the guest from running at all */
+	if (v->convoy.turns >= CONVOY_TURNS && wfx_park_limit(vm)) {
+		v->convoy.turns--;
+		v->convoy.probes = xe ?: 4;
+	}
+
+	if (v->convoy.probes && !v->convoy.probe_at) {
+		v->convoy.probes--;
+		v->convoy.probe_pc = *vcpu_pc(vcpu);
 		v->convoy.probe_at = now + get_random_u32_below(v->convoy.run_ns + 1);
+	}
 
 	v->convoy.entered_at = now;
 
@@ -59,6 +69,9 @@ bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_act
 	struct wfx_waiters waiters;
 
 	v->convoy.probe_at = 0;
+	if (*vcpu_pc(vcpu) == v->convoy.probe_pc)
+		return false;
+	v->convoy.probes = 0;
 
 	wfx_survey(vm, vcpu, &waiters);
 	if (!waiters.ready && !waiters.parked)
@@ -66,7 +79,7 @@ bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_act
 	if (!waiters.ready || !wfx_park_limit(vm))
 		return false;
 
-	if (kvm_wfx_boost(vcpu, waiters.ready, KVM_WFX_BOOST_WORD) && wfx_crowded()) {
+	if (wfx_call(vm, vcpu, waiters.ready, KVM_WFX_BOOST_WORD) > 0) {
 		act->verb = KVM_WFX_PARK;
 		act->ns = wfx_park_limit(vm);
 		vcpu->stat.wfx_step_aside++;

@@ -105,7 +105,7 @@ bool wfx_hand_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_acti
 		act->verb = KVM_WFX_YIELD;
 		act->target = next;
 		act->why = KVM_WFX_BOOST_HANDBACK;
-	} else if (kvm_wfx_boost(vcpu, next, KVM_WFX_BOOST_HANDBACK) && wfx_crowded()) {
+	} else if (wfx_call(vm, vcpu, next, KVM_WFX_BOOST_HANDBACK) >= 0 && wfx_crowded()) {
 		act->verb = KVM_WFX_PARK;
 	}
 

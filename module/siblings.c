@@ -12,6 +12,9 @@
 /* An SGI this old is not what its sender is waiting for */
 #define SGI_MAX_AGE_NS	(10 * NSEC_PER_MSEC)
 
+/* A vCPU that was given a CPU has this long to get there and do some good */
+#define CALL_NS		((xd ?: 40) * NSEC_PER_USEC)
+
 struct search {
 	struct wfx_vm *vm;
 	struct kvm_vcpu *me;
@@ -53,6 +56,66 @@ static struct kvm_vcpu *search_next(struct search *s)
 #define for_each_sibling(vcpu, vm, me, set) \
 	for (struct search s = search_start(vm, me, set); (vcpu = search_next(&s));)
 
+static bool is_called(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	if (!wfx_is(vm, vcpu, WFX_CALLED))
+		return false;
+	if ((s64)(ktime_get_ns() - READ_ONCE(wfx_vcpu(vcpu)->called_at)) < CALL_NS)
+		return true;
+
+	wfx_mark(vm, vcpu, WFX_CALLED, false);
+
+	return false;
+}
+
+/**
+ * wfx_call - offer this CPU to a sibling, unless another vCPU has just done so
+ * @vm: the VM
+ * @me: the calling vCPU, which is to leave the CPU if the offer is taken
+ * @target: the sibling
+ * @why: for statistics and tracing
+ *
+ * Waiters on one lock all want the same sibling, and would take it from each
+ * other's run queues.
+ *
+ * Return: -EBUSY if it has been called already, or as kvm_wfx_boost().
+ */
+int wfx_call(struct wfx_vm *vm, struct kvm_vcpu *me, struct kvm_vcpu *target,
+	     enum kvm_wfx_boost why)
+{
+	int ret;
+
+	if (is_called(vm, target))
+		return -EBUSY;
+
+	WRITE_ONCE(wfx_vcpu(target)->called_at, ktime_get_ns());
+	if (test_and_set_bit(target->vcpu_idx, vm->sets[WFX_CALLED]))
+		return -EBUSY;
+
+	/* Two running side by side do better than two taking turns */
+	if (why == KVM_WFX_BOOST_WORD && !(xa & 64) && !wfx_crowded() && wfx_is(vm, me, WFX_WAITING) &&
+	    !kvm_wfx_cpu_runnable(READ_ONCE(wfx_vcpu(target)->last_cpu)) && kvm_wfx_unpark(target))
+		return -EBUSY;
+
+	ret = kvm_wfx_boost(me, target, why);
+	if (ret <= 0 && wfx_off_cpu(target))
+		wfx_mark(vm, target, WFX_CALLED, false);
+
+	return ret;
+}
+
+bool wfx_help_is_coming(struct wfx_vm *vm, struct kvm_vcpu *me)
+{
+	struct kvm_vcpu *vcpu;
+
+	for_each_sibling(vcpu, vm, me, WFX_CALLED) {
+		if (is_called(vm, vcpu))
+			return true;
+	}
+
+	return false;
+}
+
 /**
  * wfx_survey - look at the words of waiting siblings
  * @vm: the VM
@@ -75,7 +138,7 @@ void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *foun
 		if (kvm_wfx_look(vcpu) != KVM_WFX_WORD_CHANGED) {
 			if (parked)
 				found->parked = vcpu;
-		} else if (parked || wfx_off_cpu(vcpu)) {
+		} else if ((parked || wfx_off_cpu(vcpu)) && !is_called(vm, vcpu)) {
 			found->ready = vcpu;
 			return;
 		} else {
@@ -106,7 +169,7 @@ void wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me)
 /* Would it run, if given a CPU? Never true of a waiter with nothing to do. */
 static bool could_use_cpu(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 {
-	if (!wfx_off_cpu(vcpu))
+	if (!wfx_off_cpu(vcpu) || is_called(vm, vcpu))
 		return false;
 	if (wfx_is(vm, vcpu, WFX_WAITING))
 		return kvm_wfx_can_take_irq(vcpu);
@@ -135,7 +198,7 @@ struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me)
 	struct kvm_vcpu *vcpu;
 
 	for_each_sibling(vcpu, vm, me, WFX_DISPLACED) {
-		if (kvm_wfx_can_take_irq(vcpu))
+		if (kvm_wfx_can_take_irq(vcpu) && !is_called(vm, vcpu))
 			return vcpu;
 	}
 
@@ -159,7 +222,8 @@ struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool
 	for_each_sibling(vcpu, vm, me, WFX_DISPLACED) {
 		u64 left_at = READ_ONCE(wfx_vcpu(vcpu)->left_at);
 
-		if (left_at >= latest && (!in_kernel || vcpu_mode_priv(vcpu))) {
+		if (left_at >= latest && (!in_kernel || vcpu_mode_priv(vcpu)) &&
+		    !is_called(vm, vcpu)) {
 			latest = left_at;
 			best = vcpu;
 		}
@@ -190,7 +254,7 @@ void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
 		wfx_survey(vm, me, &waiters);
 
 	if (waiters.ready) {
-		kvm_wfx_boost(me, waiters.ready, KVM_WFX_BOOST_WORD);
+		wfx_call(vm, me, waiters.ready, KVM_WFX_BOOST_WORD);
 		return;
 	}
 
@@ -199,9 +263,9 @@ void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
 		if (next)
 			kvm_wfx_unpark(next);
 	} else if (next && !(xa & 2)) {
-		kvm_wfx_boost(me, next, KVM_WFX_BOOST_HEURISTIC);
+		wfx_call(vm, me, next, KVM_WFX_BOOST_HEURISTIC);
 	} else if (!(xa & 2) && (next = find_woken(vm, me))) {
-		kvm_wfx_boost(me, next, KVM_WFX_BOOST_PENDING);
+		wfx_call(vm, me, next, KVM_WFX_BOOST_PENDING);
 	} else if (waiters.parked) {
 		/* Spinning on a CPU that is free anyway, it sees its word change */
 		kvm_wfx_unpark(waiters.parked);

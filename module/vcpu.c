@@ -28,11 +28,13 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 		wfx_mark(vm, vcpu, WFX_DISPLACED, true);
 	}
 	wfx_mark(vm, vcpu, WFX_RUNNING, false);
+	wfx_mark(vm, vcpu, WFX_CALLED, false);
 
-	v->last_cpu = smp_processor_id();
+	WRITE_ONCE(v->last_cpu, smp_processor_id());
 	v->switches = kvm_wfx_cpu_switches(v->last_cpu);
 	v->ipi.owed = NULL;
 	v->convoy.probe_at = 0;
+	v->convoy.probes = 0;
 	wfx_defer_put(vcpu);
 }
 
@@ -45,7 +47,7 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 
 	if (v->ipi.owed || wfx_is(vm, vcpu, WFX_SUMMONED))
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_ipi_enter(vm, vcpu));
-	if (v->convoy.turns)
+	if (v->convoy.turns || v->convoy.probes)
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_convoy_enter(vm, vcpu));
 
 	v->halted = false;

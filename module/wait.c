@@ -114,6 +114,7 @@ static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu 
 {
 	u32 limit = wfx_park_limit(vm);
 	bool was_parked = kvm_wfx_is_parked(target);
+	int ret;
 
 	wfx_vcpu(vcpu)->wait.boosted = true;
 
@@ -122,9 +123,11 @@ static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu 
 		return;
 	}
 
-	kvm_wfx_boost(vcpu, target, why);
+	ret = wfx_call(vm, vcpu, target, why);
 
-	if (wfx_crowded()) {
+	if (ret <= 0 && (ret == -EBUSY || !wfx_off_cpu(target))) {
+		act->verb = KVM_WFX_SPIN;
+	} else if (wfx_crowded()) {
 		act->verb = KVM_WFX_PARK;
 		act->ns = limit;
 	} else if (!was_parked) {
@@ -166,6 +169,11 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 	if (!view.ready && wfx_any(vm, WFX_SUMMONED) && !((xa & 4) && wfx_irqs_masked(vcpu)))
 		summoned = wfx_find_summoned(vm, vcpu, now);
 	view.summoned = summoned;
+
+	if (!view.ready && !view.summoned && waited < EVENT_STREAM_NS && !(xa & 128) && wfx_help_is_coming(vm, vcpu)) {
+		act->verb = KVM_WFX_SPIN;
+		return;
+	}
 
 	/* The rest is dearer to find out, and matters only once the window is no help */
 	if (!view.ready && !view.summoned && !(view.in_window && view.progress)) {
@@ -220,6 +228,7 @@ static void begin_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now)
 	v->wait.timeouts_before = vcpu->stat.wfx_park_timeout;
 	wfx_mark(vm, vcpu, WFX_WAITING, true);
 	wfx_mark(vm, vcpu, WFX_RUNNING, false);
+	wfx_mark(vm, vcpu, WFX_CALLED, false);
 	wfx_convoy_wait(vcpu, now);
 }
 

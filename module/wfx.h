@@ -13,7 +13,7 @@
 #include "imports.h"
 #include "knob.h"
 
-/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for SUMMONED. */
+/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for the last two. */
 enum wfx_set {
 	/* Has a CPU, and is not in a recognised wait */
 	WFX_RUNNING,
@@ -23,6 +23,8 @@ enum wfx_set {
 	WFX_DISPLACED,
 	/* Has not entered the guest since a sibling sent it an SGI */
 	WFX_SUMMONED,
+	/* A sibling has just given it a CPU */
+	WFX_CALLED,
 	WFX_NR_SETS
 };
 
@@ -48,8 +50,9 @@ struct wfx_vcpu {
 	int last_cpu;
 	bool halted;		/* its last exit was a halt */
 
-	/* siblings.c: where the next search starts */
-	u16 cursor;
+	/* siblings.c */
+	u16 cursor;		/* where the next search starts */
+	u64 called_at;		/* shared, and written by the caller */
 
 	/* trap.c */
 	u8 trap_state[KVM_WFX_NR_INSNS];	/* shared */
@@ -85,7 +88,9 @@ struct wfx_vcpu {
 	struct {
 		u64 entered_at;
 		u64 probe_at;
+		u64 probe_pc;
 		u32 run_ns;
+		u8 probes;
 		u8 turns;
 	} convoy;
 
@@ -198,6 +203,9 @@ struct wfx_waiters {
 
 void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *found);
 void wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me);
+int wfx_call(struct wfx_vm *vm, struct kvm_vcpu *me, struct kvm_vcpu *target,
+	     enum kvm_wfx_boost why);
+bool wfx_help_is_coming(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_summoned(struct wfx_vm *vm, struct kvm_vcpu *sender, u64 now);
 struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool in_kernel);
