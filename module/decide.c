@@ -38,6 +38,17 @@ u32 wfx_park_length(u32 limit_ns, unsigned int timeouts)
 	return min_t(u64, limit_ns, (u64)WFX_PARK_FIRST_NS << min(timeouts, 16));
 }
 
+/* Returns the run time at which all overruns so far are repaid */
+u64 wfx_charge_overrun(u64 repaid_at, u64 runtime, u64 ns)
+{
+	return max(repaid_at, runtime) + ns * WFX_OVERRUN_PRICE;
+}
+
+bool wfx_may_defer(u64 repaid_at, u64 runtime, u32 limit_ns)
+{
+	return repaid_at <= runtime + (u64)limit_ns * WFX_OVERRUN_PRICE * WFX_OVERRUN_CREDIT;
+}
+
 /* A stray kernel thread does not make a CPU shared; a neighbour comes back */
 void wfx_company_seen(struct wfx_company *c, u64 now)
 {

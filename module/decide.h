@@ -41,6 +41,13 @@ enum wfx_move wfx_choose_move(const struct wfx_view *view);
 u32 wfx_next_window(u32 window_ns, bool success);
 u32 wfx_park_length(u32 limit_ns, unsigned int timeouts);
 
+/* An overrun is repaid by running this many times as long; a few may be owed */
+#define WFX_OVERRUN_PRICE	128
+#define WFX_OVERRUN_CREDIT	2
+
+u64 wfx_charge_overrun(u64 repaid_at, u64 runtime, u64 ns);
+bool wfx_may_defer(u64 repaid_at, u64 runtime, u32 limit_ns);
+
 /* A CPU is shared once others are seen on it this often in this time */
 #define WFX_SIGHTINGS		3
 #define WFX_SIGHTINGS_NS	(50 * NSEC_PER_MSEC)

@@ -3,46 +3,78 @@
 
 #include "wfx.h"
 
-static bool in_critical_section(struct kvm_vcpu *vcpu)
+/* Linux sends most SGIs with a lock held, which their target wants next */
+static bool just_sent_sgi(struct kvm_vcpu *vcpu)
 {
-	if (!vcpu_mode_priv(vcpu))
-		return false;
-
-	return wfx_irqs_masked(vcpu) || wfx_vcpu(vcpu)->ipi.sent_in_exit == vcpu->stat.exits || (xa & 32);
+	return wfx_vcpu(vcpu)->defer.sgi_exit == vcpu->stat.exits;
 }
 
-static void end_deferral(struct kvm_vcpu *vcpu, u64 now, bool overrun)
+static bool in_critical_section(struct kvm_vcpu *vcpu)
+{
+	return vcpu_mode_priv(vcpu) && (wfx_irqs_masked(vcpu) || just_sent_sgi(vcpu) || (xa & 32));
+}
+
+/* Called before the SGI wakes @target, which may then preempt the sender */
+void wfx_defer_sgi(struct kvm_vcpu *vcpu, struct kvm_vcpu *target)
+{
+	if (wfx_off_cpu(target) && !test_thread_flag(TIF_NEED_RESCHED_LAZY))
+		wfx_vcpu(vcpu)->defer.sgi_exit = vcpu->stat.exits;
+}
+
+static void begin_deferral(struct kvm_vcpu *vcpu, u32 limit)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
+	if (!limit || v->defer.used || v->halted || !in_critical_section(vcpu))
+		return;
+
+	v->defer.used = true;
+
+	/* Keeping a sibling waiting is the VM's own affair */
+	v->defer.on_credit = !just_sent_sgi(vcpu);
+	if (v->defer.on_credit &&
+	    !wfx_may_defer(v->defer.repaid_at, current->se.sum_exec_runtime, limit)) {
+		vcpu->stat.wfx_defer_refused++;
+		return;
+	}
+
+	v->defer.start = ktime_get_ns();
+	vcpu->stat.wfx_defer_granted++;
+}
+
+static void end_deferral(struct kvm_vcpu *vcpu, u64 ns, bool overrun)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+
+	if (overrun && v->defer.on_credit)
+		v->defer.repaid_at = wfx_charge_overrun(v->defer.repaid_at,
+							current->se.sum_exec_runtime, ns);
+
 	vcpu->stat.wfx_defer_overrun += overrun;
-	kvm_wfx_trace_defer(vcpu, now - v->defer.start, overrun);
+	kvm_wfx_trace_defer(vcpu, ns, overrun);
 	v->defer.start = 0;
 }
 
-bool wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
+/* A lazy reschedule is pending */
+void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
 {
 	u32 limit = wfx_knob(vm, WFX_DEFER_NS);
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-	u64 now;
 
-	if (!v->defer.start && (!limit || v->defer.used || v->halted || !in_critical_section(vcpu)))
-		return false;
+	if (v->defer.start) {
+		u64 ns = ktime_get_ns() - v->defer.start;
+		bool inside = in_critical_section(vcpu);
 
-	now = ktime_get_ns();
-	if (!v->defer.start) {
-		v->defer.start = now;
-		v->defer.used = true;
-		vcpu->stat.wfx_defer_granted++;
-	} else if (!in_critical_section(vcpu) || now - v->defer.start >= limit) {
-		end_deferral(vcpu, now, in_critical_section(vcpu));
-		return false;
+		if (!inside || ns >= limit)
+			end_deferral(vcpu, ns, inside);
+	} else {
+		begin_deferral(vcpu, limit);
 	}
 
-	act->verb = KVM_WFX_DEFER;
-	act->until = v->defer.start + limit;
-
-	return true;
+	if (v->defer.start) {
+		act->verb = KVM_WFX_DEFER;
+		act->until = v->defer.start + limit;
+	}
 }
 
 void wfx_defer_put(struct kvm_vcpu *vcpu)
@@ -50,6 +82,9 @@ void wfx_defer_put(struct kvm_vcpu *vcpu)
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
 	if (v->defer.start)
-		end_deferral(vcpu, ktime_get_ns(), false);
-	v->defer.used = false;
+		end_deferral(vcpu, ktime_get_mono_fast_ns() - v->defer.start, false);
+
+	/* A trip to the VMM does not end a turn on the CPU */
+	if (vcpu->scheduled_out)
+		v->defer.used = false;
 }

@@ -23,7 +23,7 @@ void wfx_sgi(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_vcpu *t
 	struct wfx_vcpu *t = wfx_vcpu(target);
 	struct wfx_vm *vm = to_wfx_vm(p);
 
-	wfx_vcpu(vcpu)->ipi.sent_in_exit = vcpu->stat.exits;
+	wfx_defer_sgi(vcpu, target);
 
 	if (!tracks_sgis(vm) || !wfx_off_cpu(target))
 		return;

@@ -80,7 +80,6 @@ struct wfx_vcpu {
 		u64 sent_at;			/* likewise */
 		struct kvm_vcpu *owed;
 		u64 check_at;
-		u64 sent_in_exit;
 		u8 checks;
 	} ipi;
 
@@ -97,8 +96,10 @@ struct wfx_vcpu {
 	/* defer.c */
 	struct {
 		u64 start;
-		u64 banned_until;
+		u64 sgi_exit;
+		u64 repaid_at;
 		bool used;
+		bool on_credit;
 	} defer;
 };
 
@@ -251,7 +252,8 @@ u64 wfx_convoy_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
 
 /* defer.c */
-bool wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
+void wfx_defer_sgi(struct kvm_vcpu *vcpu, struct kvm_vcpu *target);
+void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
 void wfx_defer_put(struct kvm_vcpu *vcpu);
 
 extern int xa, xb, xc, xd, xe, xf; /* TUNE */

@@ -1,1 +1,158 @@
 // SPDX-License-Identifier: GPL-2.0-only
+
+#include <kunit/test.h>
+
+#include "../decide.c"
+
+#define MS	NSEC_PER_MSEC
+#define US	NSEC_PER_USEC
+
+#define expect_move(test, move, ...) \
+	KUNIT_EXPECT_EQ(test, wfx_choose_move(&(struct wfx_view){ __VA_ARGS__ }), move)
+
+static void knowledge_beats_guesses(struct kunit *test)
+{
+	expect_move(test, WFX_MOVE_TO_READY, .ready = true, .summoned = true, .suspect = true);
+	expect_move(test, WFX_MOVE_TO_SUMMONED, .summoned = true, .suspect = true);
+	expect_move(test, WFX_MOVE_TO_SUSPECT, .suspect = true, .crowded = true);
+	expect_move(test, WFX_MOVE_LEAVE, .crowded = true);
+	expect_move(test, WFX_MOVE_SPIN, .crowded = false);
+}
+
+static void window_is_kept_while_it_can_help(struct kunit *test)
+{
+	expect_move(test, WFX_MOVE_SPIN, .in_window = true, .fixed_window = true, .ready = true);
+	expect_move(test, WFX_MOVE_TO_READY, .in_window = true, .progress = true, .ready = true);
+	expect_move(test, WFX_MOVE_SPIN, .in_window = true, .progress = true, .suspect = true);
+	expect_move(test, WFX_MOVE_TO_SUSPECT, .in_window = true, .suspect = true);
+	expect_move(test, WFX_MOVE_TO_SUSPECT, .progress = true, .suspect = true);
+}
+
+static void window_adapts_within_bounds(struct kunit *test)
+{
+	u32 window = WFX_WINDOW_MIN_NS;
+
+	KUNIT_EXPECT_GT(test, wfx_next_window(window, true), window);
+	for (int i = 0; i < 100; i++)
+		window = wfx_next_window(window, true);
+	KUNIT_EXPECT_EQ(test, window, WFX_WINDOW_MAX_NS);
+
+	KUNIT_EXPECT_LT(test, wfx_next_window(window, false), window);
+	for (int i = 0; i < 100; i++)
+		window = wfx_next_window(window, false);
+	KUNIT_EXPECT_EQ(test, window, WFX_WINDOW_MIN_NS);
+}
+
+static void parks_grow_to_the_limit(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, wfx_park_length(MS, 0), WFX_PARK_FIRST_NS);
+	KUNIT_EXPECT_EQ(test, wfx_park_length(MS, 1), 2 * WFX_PARK_FIRST_NS);
+	KUNIT_EXPECT_EQ(test, wfx_park_length(10 * MS, U8_MAX), 10 * MS);
+	KUNIT_EXPECT_EQ(test, wfx_park_length(10 * US, 0), 10 * US);
+	KUNIT_EXPECT_EQ(test, wfx_park_length(0, 3), 0);
+}
+
+/* A guest that overruns at the end of every turn of 100 us */
+static void overruns_stay_under_one_percent(struct kunit *test)
+{
+	u64 runtime, repaid_at = 0, extra = 0;
+	const u32 limit = 50 * US;
+
+	for (runtime = 0; runtime < NSEC_PER_SEC; runtime += 100 * US) {
+		if (wfx_may_defer(repaid_at, runtime, limit)) {
+			repaid_at = wfx_charge_overrun(repaid_at, runtime, limit);
+			extra += limit;
+		}
+	}
+
+	KUNIT_EXPECT_LT(test, extra, runtime / 100);
+	KUNIT_EXPECT_GT(test, extra, runtime / 200);
+}
+
+static void good_conduct_saves_nothing_up(struct kunit *test)
+{
+	const u64 runtime = 1000ULL * NSEC_PER_SEC;
+	u64 repaid_at = 0;
+
+	for (int i = 0; i <= WFX_OVERRUN_CREDIT; i++) {
+		KUNIT_EXPECT_TRUE(test, wfx_may_defer(repaid_at, runtime, MS));
+		repaid_at = wfx_charge_overrun(repaid_at, runtime, MS);
+	}
+	KUNIT_EXPECT_FALSE(test, wfx_may_defer(repaid_at, runtime, MS));
+}
+
+/* Returns whether the CPU counts as shared after @nr visits */
+static bool shared_by(unsigned int nr, u64 period)
+{
+	struct wfx_company company = {};
+	u64 now = NSEC_PER_SEC;
+
+	while (nr--)
+		wfx_company_seen(&company, now += period);
+
+	return now < company.shared_until;
+}
+
+static void only_regular_company_counts(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, shared_by(WFX_SIGHTINGS, 5 * MS));
+	KUNIT_EXPECT_TRUE(test, shared_by(100, 100 * US));
+	KUNIT_EXPECT_FALSE(test, shared_by(WFX_SIGHTINGS - 1, 5 * MS));
+	KUNIT_EXPECT_FALSE(test, shared_by(50, 10 * US));
+	KUNIT_EXPECT_FALSE(test, shared_by(100, 100 * MS));
+}
+
+static u64 idle_for(struct wfx_idle *idle, u64 now, unsigned int nr, u64 ns)
+{
+	for (; nr--; now += ns)
+		wfx_idle_ended(idle, now, now + ns);
+
+	return now;
+}
+
+static void idle_length_has_hysteresis(struct kunit *test)
+{
+	const u64 between = (WFX_IDLE_SHORT_NS + WFX_IDLE_LONG_NS) / 2;
+	struct wfx_idle idle = {};
+	u64 now = NSEC_PER_SEC;
+
+	now = idle_for(&idle, now, 100, between);
+	now = idle_for(&idle, now, WFX_IDLE_STREAK - 1, MS);
+	KUNIT_EXPECT_FALSE(test, wfx_idles_are_short(&idle));
+
+	now = idle_for(&idle, now, 1, MS);
+	now = idle_for(&idle, now, 100, between);
+	KUNIT_EXPECT_TRUE(test, wfx_idles_are_short(&idle));
+
+	idle_for(&idle, now, 1, WFX_IDLE_LONG_NS + 1);
+	KUNIT_EXPECT_FALSE(test, wfx_idles_are_short(&idle));
+}
+
+static void lease_follows_the_streak(struct kunit *test)
+{
+	struct wfx_idle idle = {};
+	u64 now = idle_for(&idle, NSEC_PER_SEC, 10, MS);
+
+	KUNIT_EXPECT_EQ(test, idle.lease_until - now, 5 * MS);
+	now = idle_for(&idle, now, 1000, MS);
+	KUNIT_EXPECT_EQ(test, idle.lease_until - now, WFX_LEASE_MAX_NS);
+}
+
+static struct kunit_case decide_cases[] = {
+	KUNIT_CASE(knowledge_beats_guesses),
+	KUNIT_CASE(window_is_kept_while_it_can_help),
+	KUNIT_CASE(window_adapts_within_bounds),
+	KUNIT_CASE(parks_grow_to_the_limit),
+	KUNIT_CASE(overruns_stay_under_one_percent),
+	KUNIT_CASE(good_conduct_saves_nothing_up),
+	KUNIT_CASE(only_regular_company_counts),
+	KUNIT_CASE(idle_length_has_hysteresis),
+	KUNIT_CASE(lease_follows_the_streak),
+	{}
+};
+
+static struct kunit_suite decide_suite = {
+	.name = "kvm_wfx_decide",
+	.test_cases = decide_cases,
+};
+kunit_test_suite(decide_suite);
