@@ -13,7 +13,7 @@
 
 #include "wfx.h"
 
-#include <linux/random.h>
+#include <linux/hash.h>
 
 /* A convoy is this many runs in a row that end this soon, in a hand-over */
 #define CONVOY_TURNS	(xb ?: 4)
@@ -55,7 +55,7 @@ u64 wfx_convoy_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	if (v->convoy.probes && !v->convoy.probe_at) {
 		v->convoy.probes--;
 		v->convoy.probe_pc = *vcpu_pc(vcpu);
-		v->convoy.probe_at = now + get_random_u32_below(v->convoy.run_ns + 1);
+		v->convoy.probe_at = now + reciprocal_scale(hash_64(now, 32), v->convoy.run_ns + 1);
 	}
 
 	v->convoy.entered_at = now;

@@ -55,19 +55,19 @@ static void end_deferral(struct kvm_vcpu *vcpu, u64 ns, bool overrun)
 	v->defer.start = 0;
 }
 
-/* A lazy reschedule is pending */
 void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
 {
+	bool pending = test_thread_flag(TIF_NEED_RESCHED_LAZY);
 	u32 limit = wfx_knob(vm, WFX_DEFER_NS);
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
 	if (v->defer.start) {
 		u64 ns = ktime_get_ns() - v->defer.start;
-		bool inside = in_critical_section(vcpu);
+		bool inside = pending && in_critical_section(vcpu);
 
 		if (!inside || ns >= limit)
 			end_deferral(vcpu, ns, inside);
-	} else {
+	} else if (pending) {
 		begin_deferral(vcpu, limit);
 	}
 

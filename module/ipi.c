@@ -100,7 +100,9 @@ bool wfx_hand_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_acti
 	}
 
 	v->ipi.owed = NULL;
-	act->ns = wfx_park_limit(vm);
+
+	/* Only a guest whose waits can be read is ever parked */
+	act->ns = READ_ONCE(sender->stat.wfx_wait_recognised) ? wfx_park_limit(vm) : 0;
 	if (!act->ns) {
 		act->verb = KVM_WFX_YIELD;
 		act->target = next;

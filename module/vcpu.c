@@ -36,6 +36,14 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	v->convoy.probe_at = 0;
 	v->convoy.probes = 0;
 	wfx_defer_put(vcpu);
+
+	/* It may stay in the VMM, and leave idle the CPU that a sibling gave it */
+	if (!vcpu->scheduled_out && wfx_any(vm, WFX_DISPLACED)) {
+		struct kvm_vcpu *aside = wfx_find_displaced(vm, vcpu, false);
+
+		if (aside)
+			kvm_wfx_unpark(aside);
+	}
 }
 
 void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
@@ -81,6 +89,6 @@ void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx
 	if (wfx_any(vm, WFX_WAITING) && !(xa & 1))
 		wfx_wake_ready(vm, vcpu);
 
-	if (test_thread_flag(TIF_NEED_RESCHED_LAZY))
+	if (v->defer.start || test_thread_flag(TIF_NEED_RESCHED_LAZY))
 		wfx_defer(vm, vcpu, act);
 }

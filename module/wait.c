@@ -30,7 +30,7 @@ static u32 window_ns(struct wfx_vm *vm, struct wfx_vcpu *v)
 {
 	int knob = wfx_knob(vm, WFX_SPIN_NS);
 
-	return knob == WFX_WORD ? max_t(u32, v->wait.auto_window_ns, WFX_WINDOW_MIN_NS) : knob;
+	return knob == WFX_WORD ? max_t(u32, v->wait.auto_window_ns, xf ? xf * 1000 : WFX_WINDOW_MIN_NS) : knob;
 }
 
 static void end_spin(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now, bool success)

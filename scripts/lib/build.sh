@@ -67,7 +67,7 @@ build_selftests()
 
 build_bench()
 {
-	build_part bench "$1" "$(list_sources selftests/bench)" \
+	build_part bench "$1" "$(list_sources selftests/bench ! -path '*/results/*')" \
 		make -C /out/src/selftests/bench "$JOBS" OUTPUT=/out/obj \
 		CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
 }
