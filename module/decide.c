@@ -38,6 +38,19 @@ u32 wfx_park_length(u32 limit_ns, unsigned int timeouts)
 	return min_t(u64, limit_ns, (u64)WFX_PARK_FIRST_NS << min(timeouts, 16));
 }
 
+/*
+ * How long after the decision to enter the guest a probe should fire. One that
+ * comes before the guest has moved costs an exit; one that comes after it waits
+ * again wastes the whole turn.
+ */
+u32 wfx_next_probe(u32 delay_ns, bool late)
+{
+	if (late)
+		return delay_ns - delay_ns / 8;
+
+	return min_t(u32, delay_ns + delay_ns / 16 + 32, WFX_PROBE_MAX_NS);
+}
+
 /* Returns the run time at which all overruns so far are repaid */
 u64 wfx_charge_overrun(u64 repaid_at, u64 runtime, u64 ns)
 {

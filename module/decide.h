@@ -7,8 +7,8 @@
 #include <linux/types.h>
 
 /* Bounds of the window under spin_ns=auto */
-#define WFX_WINDOW_MIN_NS	(2 * NSEC_PER_USEC)
-#define WFX_WINDOW_MAX_NS	(32 * NSEC_PER_USEC)
+#define WFX_WINDOW_MIN_NS	(8 * NSEC_PER_USEC)
+#define WFX_WINDOW_MAX_NS	(64 * NSEC_PER_USEC)
 
 /* The first park of a waiter whose siblings all have a CPU */
 #define WFX_PARK_FIRST_NS	(50 * NSEC_PER_USEC)
@@ -40,6 +40,10 @@ enum wfx_move {
 enum wfx_move wfx_choose_move(const struct wfx_view *view);
 u32 wfx_next_window(u32 window_ns, bool success);
 u32 wfx_park_length(u32 limit_ns, unsigned int timeouts);
+
+#define WFX_PROBE_MAX_NS	(20 * NSEC_PER_USEC)
+
+u32 wfx_next_probe(u32 delay_ns, bool late);
 
 /* An overrun is repaid by running this many times as long; a few may be owed */
 #define WFX_OVERRUN_PRICE	128

@@ -33,8 +33,7 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	WRITE_ONCE(v->last_cpu, smp_processor_id());
 	v->switches = kvm_wfx_cpu_switches(v->last_cpu);
 	v->ipi.owed = NULL;
-	v->convoy.probe_at = 0;
-	v->convoy.probes = 0;
+	wfx_convoy_stop(vcpu);
 	wfx_defer_put(vcpu);
 
 	/* It may stay in the VMM, and leave idle the CPU that a sibling gave it */
@@ -82,7 +81,7 @@ void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx
 
 	if (v->ipi.owed && wfx_hand_back(vm, vcpu, act))
 		return;
-	if (v->convoy.probe_at && wfx_step_aside(vm, vcpu, act))
+	if (v->convoy.armed && wfx_step_aside(vm, vcpu, act))
 		return;
 
 	/* An unlock does not trap: this exit is the first chance to notice one */

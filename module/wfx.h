@@ -86,9 +86,10 @@ struct wfx_vcpu {
 	/* convoy.c */
 	struct {
 		u64 entered_at;
-		u64 probe_at;
-		u64 probe_pc;
-		u32 run_ns;
+		unsigned long wait_pc;
+		unsigned long probe_pc;
+		u32 delay_ns;
+		bool armed;
 		u8 probes;
 		u8 turns;
 	} convoy;
@@ -248,6 +249,7 @@ bool wfx_hand_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_acti
 /* convoy.c */
 void wfx_convoy_wait(struct kvm_vcpu *vcpu, u64 now);
 void wfx_convoy_handover(struct kvm_vcpu *vcpu);
+void wfx_convoy_stop(struct kvm_vcpu *vcpu);
 u64 wfx_convoy_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
 
