@@ -53,6 +53,20 @@ static void parks_grow_to_the_limit(struct kunit *test)
 }
 
 /* A guest that overruns at the end of every turn of 100 us */
+static void probes_settle_where_the_guest_moves(struct kunit *test)
+{
+	const u32 moves_at = 3 * US;
+	u32 delay = 0;
+
+	for (int i = 0; i < 100; i++)
+		delay = wfx_next_probe(delay, delay > moves_at);
+	KUNIT_EXPECT_LT(test, abs_diff(delay, moves_at), moves_at / 4);
+
+	for (int i = 0; i < 100; i++)
+		delay = wfx_next_probe(delay, false);
+	KUNIT_EXPECT_EQ(test, delay, WFX_PROBE_MAX_NS);
+}
+
 static void overruns_stay_under_one_percent(struct kunit *test)
 {
 	u64 runtime, repaid_at = 0, extra = 0;
@@ -143,6 +157,7 @@ static struct kunit_case decide_cases[] = {
 	KUNIT_CASE(window_is_kept_while_it_can_help),
 	KUNIT_CASE(window_adapts_within_bounds),
 	KUNIT_CASE(parks_grow_to_the_limit),
+	KUNIT_CASE(probes_settle_where_the_guest_moves),
 	KUNIT_CASE(overruns_stay_under_one_percent),
 	KUNIT_CASE(good_conduct_saves_nothing_up),
 	KUNIT_CASE(only_regular_company_counts),
