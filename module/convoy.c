@@ -87,7 +87,6 @@ bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_act
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 	struct wfx_waiters waiters;
-	struct kvm_vcpu *next;
 
 	v->convoy.armed = false;
 
@@ -104,8 +103,7 @@ bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_act
 	}
 
 	wfx_survey(vm, vcpu, &waiters);
-	next = waiters.ready ?: waiters.parked;
-	if (!next || wfx_call(vm, vcpu, next, KVM_WFX_BOOST_WORD) <= 0)
+	if (!waiters.ready || wfx_call(vm, vcpu, waiters.ready, KVM_WFX_BOOST_WORD) <= 0)
 		return true;
 
 	wfx_convoy_stop(vcpu);
