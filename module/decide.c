@@ -81,8 +81,8 @@ void wfx_company_seen(struct wfx_company *c, u64 now)
 
 /*
  * An untrapped WFI cannot be timed, so it is granted on a lease. The lease is
- * half as long as the streak that earned it: a guest that falls idle after a
- * burst wastes less of the host's CPU than the burst lasted.
+ * as long as the streak that earned it: a guest that falls idle after a burst
+ * wastes no more of the host's CPU than the burst lasted.
  */
 void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now)
 {
@@ -96,6 +96,5 @@ void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now)
 	if (idle->streak < WFX_IDLE_STREAK)
 		idle->streak++;
 	if (wfx_idles_are_short(idle))
-		idle->lease_until = now + min_t(u64, (now - idle->streak_start) / 2,
-						WFX_LEASE_MAX_NS);
+		idle->lease_until = now + min_t(u64, now - idle->streak_start, WFX_LEASE_MAX_NS);
 }

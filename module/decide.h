@@ -55,7 +55,7 @@ bool wfx_may_defer(u64 repaid_at, u64 runtime, u32 limit_ns);
 /* A CPU is shared once others are seen on it this often in this time */
 #define WFX_SIGHTINGS		3
 #define WFX_SIGHTINGS_NS	(50 * NSEC_PER_MSEC)
-/* One visit can be seen at many exits */
+/* One burst of work can take the CPU many times */
 #define WFX_SIGHTING_GAP_NS	(1 * NSEC_PER_MSEC)
 #define WFX_SHARED_HOLD_NS	(200 * NSEC_PER_MSEC)
 
@@ -74,7 +74,7 @@ void wfx_company_seen(struct wfx_company *c, u64 now);
 /* Idles up to this length are worth a host CPU, and from this length are not */
 #define WFX_IDLE_SHORT_NS	(2 * NSEC_PER_MSEC)
 #define WFX_IDLE_LONG_NS	(3 * NSEC_PER_MSEC)
-#define WFX_IDLE_STREAK		8
+#define WFX_IDLE_STREAK		4
 #define WFX_LEASE_MAX_NS	(64 * NSEC_PER_MSEC)
 
 /**

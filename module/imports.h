@@ -16,6 +16,7 @@
 #pragma weak kvm_wfx_cpu_switches
 #pragma weak kvm_wfx_guest_sp
 #pragma weak kvm_wfx_look
+#pragma weak kvm_wfx_move
 #pragma weak kvm_wfx_peek_code
 #pragma weak kvm_wfx_policy_changed
 #pragma weak kvm_wfx_register

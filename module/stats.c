@@ -42,6 +42,7 @@ static struct attribute *stat_attrs[] = {
 	STAT(boost_pending),
 	STAT(boost_heuristic),
 	STAT(yield_fail),
+	STAT(moved),
 	STAT(park_woken),
 	STAT(park_timeout),
 	STAT(parked_ns),

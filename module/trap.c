@@ -69,9 +69,6 @@ static void auto_wfi(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry, u64 now
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
-	if (wanted)
-		wfx_company_seen(&v->company, now);
-
 	if (v->halt_start) {
 		wfx_idle_ended(&v->idle, v->halt_start, now);
 		v->halt_start = 0;

@@ -11,6 +11,9 @@ void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	wfx_mark(vm, vcpu, WFX_RUNNING, !wfx_is(vm, vcpu, WFX_WAITING));
 	wfx_mark(vm, vcpu, WFX_DISPLACED, false);
 
+	if (v->last_cpu != vcpu->cpu)
+		v->other_cpu = v->last_cpu;
+
 	/* More than the switch from the idle task: others ran while it slept */
 	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO && vcpu->scheduled_out &&
 	    v->last_cpu == vcpu->cpu && kvm_wfx_cpu_switches(vcpu->cpu) - v->switches > 1)
@@ -29,6 +32,11 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	}
 	wfx_mark(vm, vcpu, WFX_RUNNING, false);
 	wfx_mark(vm, vcpu, WFX_CALLED, false);
+
+	/* Another task runs next. A preempted vCPU counts as runnable itself. */
+	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO && vcpu->scheduled_out &&
+	    kvm_wfx_cpu_runnable(smp_processor_id()) > task_is_running(current))
+		wfx_company_seen(&v->company, ktime_get_mono_fast_ns());
 
 	WRITE_ONCE(v->last_cpu, smp_processor_id());
 	v->switches = kvm_wfx_cpu_switches(v->last_cpu);
@@ -87,6 +95,9 @@ void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx
 	/* An unlock does not trap: this exit is the first chance to notice one */
 	if (wfx_any(vm, WFX_WAITING) && !(xa & 1))
 		wfx_wake_ready(vm, vcpu);
+
+	if (wfx_any(vm, WFX_DISPLACED) && wfx_park_limit(vm) && !(xa & 256))
+		wfx_spread(vm, vcpu);
 
 	if (v->defer.start || test_thread_flag(TIF_NEED_RESCHED_LAZY))
 		wfx_defer(vm, vcpu, act);

@@ -52,6 +52,8 @@ struct wfx_vcpu {
 
 	/* siblings.c */
 	u16 cursor;		/* where the next search starts */
+	int other_cpu;		/* where it last came from, or took a sibling from */
+	u64 spread_at;
 	u64 called_at;		/* shared, and written by the caller */
 
 	/* trap.c */
@@ -212,6 +214,7 @@ struct kvm_vcpu *wfx_find_summoned(struct wfx_vm *vm, struct kvm_vcpu *sender, u
 struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool in_kernel);
 void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me);
+void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *me);
 
 /* trap.c */
 enum wfx_reason {

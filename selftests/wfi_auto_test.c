@@ -39,10 +39,15 @@ static void await_switch(struct wfx_vm *vm, bool trap, const char *reason)
 {
 	u64 loops = vm->vcpu[0].guest->period_us == LONG_IDLE_US ? 5 : 40;
 
-	WFX_AWAIT(in_state(vm, trap, reason) && mostly_traps(vm->vcpu, loops) == trap);
-	WFX_AWAIT(wfx_trace_find(wfx_format("* vcpu=0 insn=wfi trap=%d reason=%s", trap, reason)));
+	/* The next switch must begin from this state, or the new trace could miss it. */
+	do {
+		WFX_AWAIT(in_state(vm, trap, reason) && mostly_traps(vm->vcpu, loops) == trap);
+		WFX_AWAIT(wfx_trace_find(wfx_format("* vcpu=0 insn=wfi trap=%d reason=%s",
+						    trap, reason)));
+		wfx_trace_start("kvm_wfx_trap");
+	} while (!in_state(vm, trap, reason));
+
 	TEST_ASSERT(wfx_stat(vm, wfx_format("auto_%s", reason)), "auto_%s is 0", reason);
-	wfx_trace_start("kvm_wfx_trap");
 }
 
 WFX_TEST(wfi_auto, follows_the_length_of_idles)

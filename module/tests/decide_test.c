@@ -147,7 +147,7 @@ static void lease_follows_the_streak(struct kunit *test)
 	struct wfx_idle idle = {};
 	u64 now = idle_for(&idle, NSEC_PER_SEC, 10, MS);
 
-	KUNIT_EXPECT_EQ(test, idle.lease_until - now, 5 * MS);
+	KUNIT_EXPECT_EQ(test, idle.lease_until - now, 10 * MS);
 	now = idle_for(&idle, now, 1000, MS);
 	KUNIT_EXPECT_EQ(test, idle.lease_until - now, WFX_LEASE_MAX_NS);
 }
