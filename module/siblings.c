@@ -29,6 +29,9 @@ static struct search search_start(struct wfx_vm *vm, struct kvm_vcpu *me, enum w
 {
 	unsigned int nr = wfx_nr_vcpus(vm), first = 0;
 
+	if (!wfx_any(vm, set))
+		return (struct search){};
+
 	/* Successive searches start in different places, so that none is left out */
 	if (nr > SEARCH_LIMIT + 1)
 		first = reciprocal_scale(hash_32(++wfx_vcpu(me)->cursor, 32), nr);
@@ -42,6 +45,7 @@ static struct kvm_vcpu *search_next(struct search *s)
 	while (s->budget && s->next < s->end) {
 		unsigned int base = s->next < s->nr ? 0 : s->nr;
 		unsigned int size = min(s->nr, s->end - base);
+		/* With a constant size, the search of one word is inline */
 		unsigned int i = size <= BITS_PER_LONG ?
 			find_next_bit(s->set, BITS_PER_LONG, s->next - base) :
 			find_next_bit(s->set, size, s->next - base);

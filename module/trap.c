@@ -3,8 +3,11 @@
 
 #include "wfx.h"
 
-/* WFE traps for this long after the vCPU or a sibling last lacked a CPU */
-#define CROWDED_HOLD_NS	(10 * NSEC_PER_MSEC)
+/* A vCPU that waits this long for a CPU has met more than a stray kernel thread */
+#define STARVED_NS	(200 * NSEC_PER_USEC)
+
+/* The whole VM traps WFE for so long afterwards, as it may well happen again */
+#define STARVED_HOLD_NS	(10 * NSEC_PER_MSEC)
 
 const char *wfx_state_reason(u8 state)
 {
@@ -53,15 +56,59 @@ static void obey(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry, enum kvm_wf
 		set_state(vcpu, entry, insn, knob == KVM_WFX_TRAP_ALWAYS, WFX_FORCED);
 }
 
-static void auto_wfe(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry, u64 now, bool wanted)
+static void note_starvation(struct wfx_vm *vm)
+{
+	u64 until = ktime_get_mono_fast_ns() + STARVED_HOLD_NS;
+
+	/* Every vCPU reads this at every entry */
+	if ((s64)(until - READ_ONCE(vm->trap_wfe_until)) > STARVED_HOLD_NS / 8)
+		WRITE_ONCE(vm->trap_wfe_until, until);
+}
+
+void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-	bool trap;
+	u64 run_delay = current->sched_info.run_delay;
 
-	if (wanted)
-		v->crowded_at = now;
+	if (!vcpu->scheduled_out)
+		return;
 
-	trap = now - v->crowded_at < CROWDED_HOLD_NS;
+	if (run_delay - v->run_delay > STARVED_NS)
+		note_starvation(vm);
+
+	/* More than the switch from the idle task: others ran while it slept */
+	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO && v->last_cpu == vcpu->cpu &&
+	    kvm_wfx_cpu_switches(vcpu->cpu) - v->switches > 1)
+		wfx_company_seen(&v->company, ktime_get_ns());
+}
+
+void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	int cpu = smp_processor_id();
+
+	if (!vcpu->scheduled_out)
+		return;
+
+	v->run_delay = current->sched_info.run_delay;
+	v->switches = kvm_wfx_cpu_switches(cpu);
+
+	/* It is on no run queue, but siblings may have to wait for it */
+	if (kvm_wfx_is_parked(vcpu))
+		note_starvation(vm);
+
+	/* Another task runs next. A preempted vCPU counts as runnable itself. */
+	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO &&
+	    kvm_wfx_cpu_runnable(cpu) > task_is_running(current))
+		wfx_company_seen(&v->company, ktime_get_mono_fast_ns());
+}
+
+static void auto_wfe(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
+		     u64 now, bool wanted)
+{
+	/* A wait may be for a sibling that lacks a CPU, and could have this one */
+	bool trap = wanted || now < READ_ONCE(vm->trap_wfe_until) || wfx_any(vm, WFX_DISPLACED);
+
 	set_state(vcpu, entry, KVM_WFX_WFE, trap, trap ? WFX_SHARED : WFX_ALONE);
 }
 
@@ -100,10 +147,8 @@ void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		wanted = wfx_crowded();
 	}
 
-	/* A wait may be for a sibling that lacks a CPU, and could have this one */
 	if (wfe == KVM_WFX_TRAP_AUTO)
-		auto_wfe(vcpu, entry, now, wanted || wfx_any(vm, WFX_DISPLACED) ||
-			 wfx_vcpu(vcpu)->wait.boosted);
+		auto_wfe(vm, vcpu, entry, now, wanted);
 	else
 		obey(vcpu, entry, KVM_WFX_WFE, wfe);
 
@@ -111,6 +156,4 @@ void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		auto_wfi(vcpu, entry, now, wanted);
 	else
 		obey(vcpu, entry, KVM_WFX_WFI, wfi);
-
-	wfx_vcpu(vcpu)->wait.boosted = false;
 }

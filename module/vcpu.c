@@ -14,10 +14,7 @@ void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	if (v->last_cpu != vcpu->cpu)
 		v->other_cpu = v->last_cpu;
 
-	/* More than the switch from the idle task: others ran while it slept */
-	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO && vcpu->scheduled_out &&
-	    v->last_cpu == vcpu->cpu && kvm_wfx_cpu_switches(vcpu->cpu) - v->switches > 1)
-		wfx_company_seen(&v->company, ktime_get_ns());
+	wfx_traps_load(vm, vcpu);
 }
 
 void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
@@ -33,14 +30,9 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	wfx_mark(vm, vcpu, WFX_RUNNING, false);
 	wfx_mark(vm, vcpu, WFX_CALLED, false);
 
-	/* Another task runs next. A preempted vCPU counts as runnable itself. */
-	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO && vcpu->scheduled_out &&
-	    kvm_wfx_cpu_runnable(smp_processor_id()) > task_is_running(current))
-		wfx_company_seen(&v->company, ktime_get_mono_fast_ns());
-
 	WRITE_ONCE(v->last_cpu, smp_processor_id());
-	v->switches = kvm_wfx_cpu_switches(v->last_cpu);
 	v->ipi.owed = NULL;
+	wfx_traps_put(vm, vcpu);
 	wfx_convoy_stop(vcpu);
 	wfx_defer_put(vcpu);
 

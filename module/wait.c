@@ -116,8 +116,6 @@ static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu 
 	bool was_parked = kvm_wfx_is_parked(target);
 	int ret;
 
-	wfx_vcpu(vcpu)->wait.boosted = true;
-
 	if (!limit) {
 		yield_to_vcpu(act, why == KVM_WFX_BOOST_HEURISTIC ? NULL : target, why);
 		return;

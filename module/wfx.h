@@ -39,6 +39,9 @@ struct wfx_vm {
 	unsigned long name;
 	struct device dev;
 
+	/* trap.c */
+	u64 trap_wfe_until;
+
 	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
 };
 
@@ -46,7 +49,6 @@ struct wfx_vm {
 struct wfx_vcpu {
 	/* vcpu.c */
 	u64 left_at;		/* shared: when it last became WFX_DISPLACED */
-	u64 switches;		/* of @last_cpu, when it left */
 	int last_cpu;
 	bool halted;		/* its last exit was a halt */
 
@@ -61,7 +63,8 @@ struct wfx_vcpu {
 	struct wfx_company company;
 	struct wfx_idle idle;
 	u64 halt_start;
-	u64 crowded_at;
+	u64 run_delay;		/* of its thread, when it left its CPU */
+	u64 switches;		/* of that CPU, at that time */
 
 	/* wait.c */
 	struct {
@@ -73,7 +76,6 @@ struct wfx_vcpu {
 		u8 timeouts;
 		bool recognised;
 		bool spinning;
-		bool boosted;
 	} wait;
 
 	/* ipi.c */
@@ -237,6 +239,8 @@ static inline bool wfx_state_traps(u8 state)
 }
 
 const char *wfx_state_reason(u8 state);
+void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry);
 
 /* wait.c */

@@ -29,22 +29,27 @@
 static struct link_frame frame;
 static int link_fd;
 
-/* The driver announces its ports from a work queue, and sends no event. */
+/*
+ * The driver adds its ports from a work queue, and sends no event. A port's node
+ * appears a moment before it can be opened.
+ */
 static int open_port(const char *pattern)
 {
-	glob_t found;
-	int fd;
+	for (int tries = 0; tries < 20000; tries++) {
+		glob_t found;
 
-	for (int tries = 0; glob(pattern, 0, NULL, &found); tries++) {
-		if (tries == 20000)
-			errx(STATUS_BROKEN, "%s did not appear", pattern);
+		if (!glob(pattern, 0, NULL, &found)) {
+			int fd = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
+
+			if (fd < 0 && errno != ENXIO)
+				err(STATUS_BROKEN, "%s", found.gl_pathv[0]);
+			globfree(&found);
+			if (fd >= 0)
+				return fd;
+		}
 		usleep(500);
 	}
-	fd = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
-	if (fd < 0)
-		err(STATUS_BROKEN, "%s", found.gl_pathv[0]);
-	globfree(&found);
-	return fd;
+	errx(STATUS_BROKEN, "%s did not appear", pattern);
 }
 
 static void send_frame(enum link_type type, size_t size)

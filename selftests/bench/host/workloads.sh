@@ -129,21 +129,21 @@ exit_cost()
 	echo "${name}_insns=$cost"
 }
 
-# One WFE exit at 4 and at 64 vCPUs, with one of them and with all running.
+# exit_growth LOOP one|all: an exit at 4 and at 64 vCPUs, with so many running.
 exit_growth()
 {
-	exit_cost one_of_4 wfe 4 1
+	case $2 in
+	one) few=1 many=1 ;;
+	all) few=4 many=64 ;;
+	esac
+	exit_cost at_4 "$1" 4 "$few"
 	small=$cost
-	exit_cost one_of_64 wfe 64 1
-	echo "one_growth_insns=$((cost - small))"
-	exit_cost all_of_4 wfe 4 4
-	small=$cost
-	exit_cost all_of_64 wfe 64 64
-	echo "all_growth_insns=$((cost - small))"
+	exit_cost at_64 "$1" 64 "$many"
+	echo "growth_insns=$((cost > small ? cost - small : 0))"
 }
 
 exit_kinds()
 {
-	exit_cost wfe wfe 1 1
+	exit_cost wfe wait 1 1
 	exit_cost hvc hvc 1 1
 }

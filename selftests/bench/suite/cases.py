@@ -83,6 +83,15 @@ def sleeper(sleep_us: int, run_ms: int) -> Case:
         policies=(*IDLE_POLICIES, "trap-nopoll:trap,halt_poll_ns=0", "ours-nopoll:halt_poll_ns=0"))
 
 
+def exit_cost(name: str, arguments: str, text: str) -> Case:
+    return Case(f"exit-{name}", "Instructions for each WFE exit of a bare VM of 4 or 64 vCPUs on"
+                f" 1 CPU, with wfe_trap=trap. {text}",
+                1, (), f"exit_growth {arguments}",
+                (Target("growth_insns", high=1, against=("stock",)),),
+                metrics=("at_4_insns", "at_64_insns"), policies=("stock", "ours"),
+                always="wfe_trap=trap")
+
+
 SMALL_TEXT = (" That is less than the other cases' 0.1 s of work without overcommit: mainline is"
               " so slow here that as much would not fit in ten minutes of emulation.")
 TWO_VMS = Case(
@@ -141,13 +150,12 @@ OVERCOMMIT = (
 )
 
 EXITS = (
-    Case("exit-wfe", "Instructions for each WFE exit of a bare VM of 4 or 64 vCPUs on 1 CPU, with"
-         " wfe_trap=trap. One vCPU waits for a word that never changes while the rest are stopped,"
-         " or all wait for it; spinning, parking and switching are included.",
-         1, (), "exit_growth",
-         tuple(Target(f"{who}_growth_insns", high=1, against=("stock",)) for who in ("one", "all")),
-         metrics=("one_of_4_insns", "one_of_64_insns", "all_of_4_insns", "all_of_64_insns"),
-         policies=("stock", "ours"), always="wfe_trap=trap"),
+    exit_cost("ended", "ended one", "One vCPU runs, and its wait is over by the time that it"
+              " traps: the cost of recognising a wait."),
+    exit_cost("bare", "bare one", "One vCPU runs, and its WFE is not in a known sequence: the"
+              " cost of falling back."),
+    exit_cost("all-waiting", "wait all", "All vCPUs wait for a word that never changes."
+              " This includes the time that they choose to spin, and switching between them."),
     Case("exit-unloaded", "Instructions for a WFE exit and a hypercall of a bare VM, under the"
          " patched kernel without the module (default) and under the unpatched one.",
          1, (), "exit_kinds",

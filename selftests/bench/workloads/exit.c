@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The cost of one exit. Makes a bare VM with a GICv3 and four levels of page
- * tables, in which RUNNING of VCPUS vCPUs loop for ever on Linux's wait sequence
- * (wfe) or on the cheapest hypercall (hvc). Prints the process's CPU time for
- * each exit that KVM counted. No other VM may exist, as the count is the host's.
+ * tables, in which RUNNING of VCPUS vCPUs loop for ever on one of:
+ *
+ *   wait   Linux's wait sequence, for a word that never changes
+ *   ended  its WFE, as if the word had changed just before the trap
+ *   bare   a WFE outside any such sequence
+ *   hvc    the cheapest hypercall
+ *
+ * Prints the process's CPU time for each exit that KVM counted. No other VM may
+ * exist, as the count is the host's.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -43,7 +49,16 @@ enum { PAGE_CODE, PAGE_WORD, PAGE_L0, PAGE_L1, PAGE_L2, PAGE_L3 };
 
 static pthread_barrier_t started;
 
-#define HVC_LOOP	(7 * 4)
+static const struct loop {
+	const char *name, *counter;
+	int first_insn;
+} loops[] = {
+	{ "wait", "wfe", 0 },
+	{ "hvc", "hvc", 7 },
+	{ "ended", "wfe", 10 },
+	{ "bare", "wfe", 17 },
+	{}
+};
 
 static const uint32_t guest_code[] = {
 	0xd50320bf,	/* 0: sevl */
@@ -56,6 +71,15 @@ static const uint32_t guest_code[] = {
 	0x52b00000,	/* 2: mov  w0, #SMCCC_VERSION */
 	0xd4000002,	/*    hvc  #0 */
 	0x17fffffe,	/*    b    2b */
+	0x52800022,	/* 3: mov  w2, #1 */
+	0x14000004,	/*    b    4f */
+	0x885f7c23,	/*    ldxr w3, [x1] */
+	0x4a020063,	/*    eor  w3, w3, w2 */
+	0x35000043,	/*    cbnz w3, 5f */
+	0xd503205f,	/* 4: wfe */
+	0x17fffffa,	/* 5: b    3b */
+	0xd503205f,	/* 6: wfe */
+	0x17ffffff,	/*    b    6b */
 };
 
 static void add_memory(int vm)
@@ -153,11 +177,14 @@ static void measure(const char *kind)
 
 int main(int argc, char **argv)
 {
+	const struct loop *loop = loops;
 	long nr, running;
 	int vm, *vcpus;
 
-	if (argc != 4 || (strcmp(argv[1], "wfe") && strcmp(argv[1], "hvc")))
-		errx(2, "usage: wfe|hvc VCPUS RUNNING");
+	while (argc == 4 && loop->name && strcmp(argv[1], loop->name))
+		loop++;
+	if (argc != 4 || !loop->name)
+		errx(2, "usage: wait|ended|bare|hvc VCPUS RUNNING");
 	nr = parse_count(argv[2]);
 	running = parse_count(argv[3]);
 	if (running > nr)
@@ -169,7 +196,7 @@ int main(int argc, char **argv)
 	vm = kvm_ioctl(check(open("/dev/kvm", O_RDWR), "/dev/kvm"), KVM_CREATE_VM, 0);
 	add_memory(vm);
 	for (int i = 0; i < nr; i++)
-		vcpus[i] = add_vcpu(vm, i, strcmp(argv[1], "wfe") ? HVC_LOOP : 0);
+		vcpus[i] = add_vcpu(vm, i, loop->first_insn * sizeof(*guest_code));
 	add_gic(vm);
 
 	pthread_barrier_init(&started, NULL, running + 1);
@@ -182,6 +209,6 @@ int main(int argc, char **argv)
 	}
 	become_realtime();
 	pthread_barrier_wait(&started);
-	measure(argv[1]);
+	measure(loop->counter);
 	return 0;
 }
