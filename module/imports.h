@@ -14,6 +14,7 @@
 #pragma weak kvm_wfx_can_take_irq
 #pragma weak kvm_wfx_cpu_runnable
 #pragma weak kvm_wfx_cpu_switches
+#pragma weak kvm_wfx_give_way
 #pragma weak kvm_wfx_guest_sp
 #pragma weak kvm_wfx_look
 #pragma weak kvm_wfx_move

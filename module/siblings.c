@@ -15,9 +15,6 @@
 /* A vCPU that was given a CPU has this long to get there and do some good */
 #define CALL_NS		((xd ?: 40) * NSEC_PER_USEC)
 
-/* Between attempts to move a sibling, which lock two run queues */
-#define SPREAD_GAP_NS	(100 * NSEC_PER_USEC)
-
 struct search {
 	struct wfx_vm *vm;
 	struct kvm_vcpu *me;
@@ -106,7 +103,7 @@ int wfx_call(struct wfx_vm *vm, struct kvm_vcpu *me, struct kvm_vcpu *target,
 
 	ret = kvm_wfx_boost(me, target, why);
 	if (ret > 0 && from != raw_smp_processor_id())
-		wfx_vcpu(me)->other_cpu = from;
+		wfx_vcpu(me)->share.other_cpu = from;
 	if (ret <= 0 && wfx_off_cpu(target))
 		wfx_mark(vm, target, WFX_CALLED, false);
 
@@ -281,35 +278,22 @@ void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
 	}
 }
 
-/*
- * Boosts gather siblings on one CPU, and the VM would lose its share of the one
- * that they came from. Send back the least likely lock holder.
- */
-void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *me)
+/* The one queued here that is least likely to hold a lock */
+struct kvm_vcpu *wfx_find_spare(struct wfx_vm *vm, struct kvm_vcpu *me)
 {
-	int cpu = raw_smp_processor_id(), other = wfx_vcpu(me)->other_cpu;
 	struct kvm_vcpu *vcpu, *best = NULL;
-	u64 now, earliest = U64_MAX;
-
-	if (kvm_wfx_cpu_runnable(cpu) < kvm_wfx_cpu_runnable(other) + 2)
-		return;
-
-	now = ktime_get_ns();
-	if (now < wfx_vcpu(me)->spread_at)
-		return;
-	wfx_vcpu(me)->spread_at = now + SPREAD_GAP_NS;
+	u64 earliest = U64_MAX;
 
 	for_each_sibling(vcpu, vm, me, WFX_DISPLACED) {
 		struct wfx_vcpu *v = wfx_vcpu(vcpu);
 		u64 left_at = READ_ONCE(v->left_at);
 
-		if (READ_ONCE(v->last_cpu) == cpu && left_at < earliest &&
+		if (READ_ONCE(v->last_cpu) == raw_smp_processor_id() && left_at < earliest &&
 		    !kvm_wfx_is_parked(vcpu) && !is_called(vm, vcpu)) {
 			earliest = left_at;
 			best = vcpu;
 		}
 	}
 
-	if (best && kvm_wfx_move(me, best, other))
-		WRITE_ONCE(wfx_vcpu(best)->last_cpu, other);
+	return best;
 }

@@ -48,6 +48,7 @@ static struct attribute *stat_attrs[] = {
 	STAT(parked_ns),
 	STAT(handback),
 	STAT(step_aside),
+	STAT(gave_way),
 	STAT(defer_granted),
 	STAT(defer_overrun),
 	STAT(defer_refused),

@@ -61,8 +61,8 @@ static void note_starvation(struct wfx_vm *vm)
 	u64 until = ktime_get_mono_fast_ns() + STARVED_HOLD_NS;
 
 	/* Every vCPU reads this at every entry */
-	if ((s64)(until - READ_ONCE(vm->trap_wfe_until)) > STARVED_HOLD_NS / 8)
-		WRITE_ONCE(vm->trap_wfe_until, until);
+	if ((s64)(until - READ_ONCE(vm->starved_until)) > STARVED_HOLD_NS / 8)
+		WRITE_ONCE(vm->starved_until, until);
 }
 
 void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
@@ -107,7 +107,7 @@ static void auto_wfe(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_en
 		     u64 now, bool wanted)
 {
 	/* A wait may be for a sibling that lacks a CPU, and could have this one */
-	bool trap = wanted || now < READ_ONCE(vm->trap_wfe_until) || wfx_any(vm, WFX_DISPLACED);
+	bool trap = wanted || now < READ_ONCE(vm->starved_until) || wfx_any(vm, WFX_DISPLACED);
 
 	set_state(vcpu, entry, KVM_WFX_WFE, trap, trap ? WFX_SHARED : WFX_ALONE);
 }

@@ -12,7 +12,8 @@ void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	wfx_mark(vm, vcpu, WFX_DISPLACED, false);
 
 	if (v->last_cpu != vcpu->cpu)
-		v->other_cpu = v->last_cpu;
+		v->share.other_cpu = v->last_cpu;
+	v->share.runnable = 0;
 
 	wfx_traps_load(vm, vcpu);
 }
@@ -56,6 +57,8 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_ipi_enter(vm, vcpu));
 	if (v->convoy.turns || v->convoy.probes)
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_convoy_enter(vm, vcpu));
+	if (wfx_park_limit(vm) && !(xa & 512))
+		entry->exit_at = min_not_zero(entry->exit_at, wfx_give_way(vm, vcpu));
 
 	v->halted = false;
 }

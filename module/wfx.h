@@ -39,8 +39,8 @@ struct wfx_vm {
 	unsigned long name;
 	struct device dev;
 
-	/* trap.c */
-	u64 trap_wfe_until;
+	/* Until then, the VM counts as short of CPUs */
+	u64 starved_until;
 
 	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
 };
@@ -54,8 +54,6 @@ struct wfx_vcpu {
 
 	/* siblings.c */
 	u16 cursor;		/* where the next search starts */
-	int other_cpu;		/* where it last came from, or took a sibling from */
-	u64 spread_at;
 	u64 called_at;		/* shared, and written by the caller */
 
 	/* trap.c */
@@ -97,6 +95,14 @@ struct wfx_vcpu {
 		u8 probes;
 		u8 turns;
 	} convoy;
+
+	/* share.c */
+	struct {
+		u64 spread_at;
+		u64 give_way_at;
+		int other_cpu;		/* where it last came from, or took a sibling from */
+		unsigned int runnable;	/* on its CPU, at its last entry in this turn */
+	} share;
 
 	/* defer.c */
 	struct {
@@ -215,8 +221,8 @@ bool wfx_help_is_coming(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_summoned(struct wfx_vm *vm, struct kvm_vcpu *sender, u64 now);
 struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool in_kernel);
+struct kvm_vcpu *wfx_find_spare(struct wfx_vm *vm, struct kvm_vcpu *me);
 void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me);
-void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *me);
 
 /* trap.c */
 enum wfx_reason {
@@ -259,6 +265,10 @@ void wfx_convoy_handover(struct kvm_vcpu *vcpu);
 void wfx_convoy_stop(struct kvm_vcpu *vcpu);
 u64 wfx_convoy_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
+
+/* share.c */
+void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 
 /* defer.c */
 void wfx_defer_sgi(struct kvm_vcpu *vcpu, struct kvm_vcpu *target);

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeping parks and boosts from costing the VM its share, or neighbours their latency */
+
+#include "wfx.h"
+
+/* Between two requests to the scheduler that it may refuse, as each takes locks */
+#define RETRY_NS	(100 * NSEC_PER_USEC)
+
+/* Boosts gather siblings on one CPU, and the VM would go without the one that they left */
+void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	int other = v->share.other_cpu;
+	struct kvm_vcpu *spare;
+	u64 now;
+
+	if (kvm_wfx_cpu_runnable(raw_smp_processor_id()) < kvm_wfx_cpu_runnable(other) + 2)
+		return;
+
+	now = ktime_get_ns();
+	if (now < v->share.spread_at)
+		return;
+	v->share.spread_at = now + RETRY_NS;
+
+	spare = wfx_find_spare(vm, vcpu);
+	if (spare && kvm_wfx_move(vcpu, spare, other))
+		WRITE_ONCE(wfx_vcpu(spare)->last_cpu, other);
+}
+
+/*
+ * Under mainline, a task that wakes among overcommitted vCPUs gets in at their
+ * next yield. Ours seldom yield, and it would wait for a tick from each of them.
+ *
+ * Returns when to try again, or 0.
+ */
+u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	bool arrival = runnable > max(v->share.runnable, 1);
+	u64 now;
+
+	v->share.runnable = runnable;
+	if (!arrival && !v->share.give_way_at)
+		return 0;
+
+	now = ktime_get_ns();
+	if (arrival || now >= v->share.give_way_at) {
+		bool too_early = now < READ_ONCE(vm->starved_until) && kvm_wfx_give_way(vcpu) < 0;
+
+		v->share.give_way_at = too_early ? now + RETRY_NS : 0;
+	}
+
+	return v->share.give_way_at;
+}
