@@ -37,19 +37,20 @@ u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 {
 	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-	bool arrival = runnable > max(v->share.runnable, 1);
+	bool arrival = runnable > v->share.runnable;
 	u64 now;
 
 	v->share.runnable = runnable;
-	if (!arrival && !v->share.give_way_at)
+	if (runnable <= 1)
 		return 0;
 
+	/* The count misses an arrival if another CPU has taken a task meanwhile */
 	now = ktime_get_ns();
 	if (arrival || now >= v->share.give_way_at) {
-		bool too_early = now < READ_ONCE(vm->starved_until) && kvm_wfx_give_way(vcpu) < 0;
-
-		v->share.give_way_at = too_early ? now + RETRY_NS : 0;
+		v->share.give_way_at = now + RETRY_NS;
+		v->share.too_early = now < READ_ONCE(vm->starved_until) &&
+				     kvm_wfx_give_way(vcpu) == -EAGAIN;
 	}
 
-	return v->share.give_way_at;
+	return v->share.too_early ? v->share.give_way_at : 0;
 }

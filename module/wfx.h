@@ -102,6 +102,7 @@ struct wfx_vcpu {
 		u64 give_way_at;
 		int other_cpu;		/* where it last came from, or took a sibling from */
 		unsigned int runnable;	/* on its CPU, at its last entry in this turn */
+		bool too_early;		/* a neighbour waits, but is not eligible yet */
 	} share;
 
 	/* defer.c */
