@@ -6,8 +6,8 @@ $(error this kernel lacks the kvm-wfx series, or has CONFIG_KVM_ARM_WFX_POLICY o
 endif
 
 obj-m += kvm_wfx.o
-kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o share.o vm.o sysfs.o stats.o \
-	vcpu.o siblings.o trap.o wait.o ipi.o convoy.o defer.o decide.o decode.o)
+kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o vm.o sysfs.o stats.o \
+	vcpu.o siblings.o trap.o wait.o ipi.o convoy.o share.o defer.o decide.o decode.o)
 
 ifdef CONFIG_KUNIT
 obj-m += kvm_wfx_kunit.o

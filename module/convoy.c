@@ -14,11 +14,11 @@
 #include "wfx.h"
 
 /* A convoy is this many runs in a row that end this soon, in a hand-over */
-#define CONVOY_TURNS	(xb ?: 3)
-#define CONVOY_RUN_NS	((xc ?: 20) * NSEC_PER_USEC)
+#define CONVOY_TURNS	3
+#define CONVOY_RUN_NS	(20 * NSEC_PER_USEC)
 
 /* For each turn, or probes could keep the guest from running at all */
-#define MAX_PROBES	(xe ?: 8)
+#define MAX_PROBES	8
 
 /* A PC this close to the WFE is taken to be in the lock's slow path */
 #define SLOW_PATH_SIZE	SZ_1K

@@ -11,7 +11,7 @@ static bool just_sent_sgi(struct kvm_vcpu *vcpu)
 
 static bool in_critical_section(struct kvm_vcpu *vcpu)
 {
-	return vcpu_mode_priv(vcpu) && (wfx_irqs_masked(vcpu) || just_sent_sgi(vcpu) || (xa & 32));
+	return vcpu_mode_priv(vcpu) && (wfx_irqs_masked(vcpu) || just_sent_sgi(vcpu));
 }
 
 /* Called before the SGI wakes @target, which may then preempt the sender */

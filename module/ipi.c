@@ -38,11 +38,11 @@ static bool wants_cpu_back(struct wfx_vm *vm, struct kvm_vcpu *sender, bool woke
 	if (!wfx_off_cpu(sender))
 		return false;
 	if (wfx_is(vm, sender, WFX_WAITING))
-		return !(xa & 8) || !wfx_irqs_masked(sender);
+		return true;
 
 	/* An SGI to an idle vCPU mostly brings it work, and expects no answer */
 	return !woken && wfx_is(vm, sender, WFX_DISPLACED) && vcpu_mode_priv(sender) &&
-	       !kvm_wfx_is_parked(sender) && !((xa & 8) && wfx_irqs_masked(sender));
+	       !kvm_wfx_is_parked(sender);
 }
 
 /* Returns when to check for an answer, or 0 */
@@ -54,7 +54,7 @@ u64 wfx_ipi_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	if (wfx_is(vm, vcpu, WFX_SUMMONED)) {
 		wfx_mark(vm, vcpu, WFX_SUMMONED, false);
 
-		if (sender && !v->ipi.owed && wants_cpu_back(vm, sender, v->halted) && !(xa & 16)) {
+		if (sender && !v->ipi.owed && wants_cpu_back(vm, sender, v->halted)) {
 			v->ipi.owed = sender;
 			v->ipi.checks = 0;
 			v->ipi.check_at = ktime_get_ns() + ANSWER_NS;

@@ -71,6 +71,3 @@ module_exit(wfx_exit);
 
 MODULE_DESCRIPTION("Per-VM WFE and WFI policy for KVM/arm64");
 MODULE_LICENSE("GPL");
-int xa, xb, xc, xd, xe, xf; /* TUNE */
-module_param(xa, int, 0644); module_param(xb, int, 0644); module_param(xc, int, 0644); /* TUNE */
-module_param(xd, int, 0644); module_param(xe, int, 0644); module_param(xf, int, 0644); /* TUNE */

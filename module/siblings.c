@@ -13,7 +13,7 @@
 #define SGI_MAX_AGE_NS	(10 * NSEC_PER_MSEC)
 
 /* A vCPU that was given a CPU has this long to get there and do some good */
-#define CALL_NS		((xd ?: 40) * NSEC_PER_USEC)
+#define CALL_NS		(40 * NSEC_PER_USEC)
 
 struct search {
 	struct wfx_vm *vm;
@@ -97,7 +97,7 @@ int wfx_call(struct wfx_vm *vm, struct kvm_vcpu *me, struct kvm_vcpu *target,
 		return -EBUSY;
 
 	/* Two running side by side do better than two taking turns */
-	if (why == KVM_WFX_BOOST_WORD && !(xa & 64) && !wfx_crowded() && wfx_is(vm, me, WFX_WAITING) &&
+	if (why == KVM_WFX_BOOST_WORD && !wfx_crowded() && wfx_is(vm, me, WFX_WAITING) &&
 	    !kvm_wfx_cpu_runnable(from) && kvm_wfx_unpark(target))
 		return -EBUSY;
 
@@ -268,14 +268,20 @@ void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
 	if (wfx_crowded()) {
 		if (next)
 			kvm_wfx_unpark(next);
-	} else if (next && !(xa & 2)) {
-		wfx_call(vm, me, next, KVM_WFX_BOOST_HEURISTIC);
-	} else if (!(xa & 2) && (next = find_woken(vm, me))) {
-		wfx_call(vm, me, next, KVM_WFX_BOOST_PENDING);
-	} else if (waiters.parked) {
-		/* Spinning on a CPU that is free anyway, it sees its word change */
-		kvm_wfx_unpark(waiters.parked);
+		return;
 	}
+
+	if (next) {
+		wfx_call(vm, me, next, KVM_WFX_BOOST_HEURISTIC);
+		return;
+	}
+
+	/* Spinning on a CPU that is free anyway, a parked waiter sees its word change */
+	next = find_woken(vm, me);
+	if (next)
+		wfx_call(vm, me, next, KVM_WFX_BOOST_PENDING);
+	else if (waiters.parked)
+		kvm_wfx_unpark(waiters.parked);
 }
 
 /* The one queued here that is least likely to hold a lock */

@@ -57,7 +57,7 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_ipi_enter(vm, vcpu));
 	if (v->convoy.turns || v->convoy.probes)
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_convoy_enter(vm, vcpu));
-	if (wfx_park_limit(vm) && !(xa & 512))
+	if (wfx_park_limit(vm))
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_give_way(vm, vcpu));
 
 	v->halted = false;
@@ -88,10 +88,10 @@ void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx
 		return;
 
 	/* An unlock does not trap: this exit is the first chance to notice one */
-	if (wfx_any(vm, WFX_WAITING) && !(xa & 1))
+	if (wfx_any(vm, WFX_WAITING))
 		wfx_wake_ready(vm, vcpu);
 
-	if (wfx_any(vm, WFX_DISPLACED) && wfx_park_limit(vm) && !(xa & 256))
+	if (wfx_any(vm, WFX_DISPLACED) && wfx_park_limit(vm))
 		wfx_spread(vm, vcpu);
 
 	if (v->defer.start || test_thread_flag(TIF_NEED_RESCHED_LAZY))

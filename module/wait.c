@@ -30,7 +30,7 @@ static u32 window_ns(struct wfx_vm *vm, struct wfx_vcpu *v)
 {
 	int knob = wfx_knob(vm, WFX_SPIN_NS);
 
-	return knob == WFX_WORD ? max_t(u32, v->wait.auto_window_ns, xf ? xf * 1000 : WFX_WINDOW_MIN_NS) : knob;
+	return knob == WFX_WORD ? max_t(u32, v->wait.auto_window_ns, WFX_WINDOW_MIN_NS) : knob;
 }
 
 static void end_spin(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now, bool success)
@@ -164,11 +164,12 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 	view.fixed_window = wfx_knob(vm, WFX_SPIN_NS) != WFX_WORD;
 	view.progress = waiters.progress;
 	view.ready = waiters.ready;
-	if (!view.ready && wfx_any(vm, WFX_SUMMONED) && !((xa & 4) && wfx_irqs_masked(vcpu)))
+	if (!view.ready && wfx_any(vm, WFX_SUMMONED))
 		summoned = wfx_find_summoned(vm, vcpu, now);
 	view.summoned = summoned;
 
-	if (!view.ready && !view.summoned && waited < EVENT_STREAM_NS && !(xa & 128) && wfx_help_is_coming(vm, vcpu)) {
+	if (!view.ready && !view.summoned && waited < EVENT_STREAM_NS &&
+	    wfx_help_is_coming(vm, vcpu)) {
 		act->verb = KVM_WFX_SPIN;
 		return;
 	}
@@ -256,6 +257,7 @@ void wfx_wfe_done(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 	struct wfx_vm *vm = to_wfx_vm(p);
+	bool timed_out;
 
 	if (!v->wait.recognised) {
 		v->wait.pc = *vcpu_pc(vcpu);
@@ -264,9 +266,10 @@ void wfx_wfe_done(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 		return;
 	}
 
+	timed_out = vcpu->stat.wfx_park_timeout != v->wait.timeouts_before;
 	if (kvm_wfx_look(vcpu) == KVM_WFX_WORD_CHANGED)
 		v->wait.timeouts = 0;
-	else if (vcpu->stat.wfx_park_timeout != v->wait.timeouts_before && v->wait.timeouts < U8_MAX)
+	else if (timed_out && v->wait.timeouts < U8_MAX)
 		v->wait.timeouts++;
 
 	v->wait.recognised = false;

@@ -276,6 +276,4 @@ void wfx_defer_sgi(struct kvm_vcpu *vcpu, struct kvm_vcpu *target);
 void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
 void wfx_defer_put(struct kvm_vcpu *vcpu);
 
-extern int xa, xb, xc, xd, xe, xf; /* TUNE */
-
 #endif /* KVM_WFX_H */

@@ -241,7 +241,7 @@ static bool is_off_cpu_in_wait(struct wfx_vcpu *vcpu, const struct wfx_event *ev
 }
 
 /*
- * Counts boosts of vCPUs that were inside a WFE exit of their own when the
+ * Counts boosts of vCPUs that have been inside a WFE exit of their own since the
  * booster trapped. One that is preempted between two waits is, to the host, no waiter.
  */
 static unsigned int boosts_of_waiters(struct wfx_vm *vm)
@@ -258,6 +258,8 @@ static unsigned int boosts_of_waiters(struct wfx_vm *vm)
 
 		if (wfx_event_is(event, "kvm_entry: *")) {
 			in_wfe_exit &= ~BIT(vcpu);
+			for (int i = 0; i < vm->nr_vcpus; i++)
+				waiters_seen_by[i] &= ~BIT(vcpu);
 		} else if (wfx_event_is(event, "kvm_wfx_arm64: *")) {
 			waiters_seen_by[vcpu] = in_wfe_exit;
 			for (int i = 0; i < vm->nr_vcpus; i++) {

@@ -46,6 +46,12 @@ start_hogs()
 	done
 }
 
+# cgroup_mode MODE: how the scheduler spreads a group's weight over the CPUs.
+cgroup_mode()
+{
+	echo "$1" >/sys/kernel/debug/sched/cgroup_mode
+}
+
 # shares SECONDS: the VM's and the busy loops' parts of all CPUs.
 # shellcheck disable=SC2086 # $hogs is a list.
 shares()

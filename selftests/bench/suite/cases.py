@@ -83,6 +83,11 @@ def sleeper(sleep_us: int, run_ms: int) -> Case:
         policies=(*IDLE_POLICIES, "trap-nopoll:trap,halt_poll_ns=0", "ours-nopoll:halt_poll_ns=0"))
 
 
+def share(name: str, setup: str, text: str, *targets: Target) -> Case:
+    return Case(f"{name}-4on2", text, 2, ("--vcpus 4",), "shares 0.25", targets,
+                metrics=("vm_share_pct", "neighbour_share_pct"), setup=f"{setup}; start_hogs")
+
+
 def exit_cost(name: str, arguments: str, text: str) -> Case:
     return Case(f"exit-{name}", "Instructions for each WFE exit of a bare VM of 4 or 64 vCPUs on"
                 f" 1 CPU, with wfe_trap=trap. {text}",
@@ -98,7 +103,7 @@ TWO_VMS = Case(
     "two-vms", "Two VMs of 2 vCPUs, floating on 2 CPUs, start hackbench -g 1 -l 100 together:"
     " the host's time until both are done.",
     2, ("--vcpus 2",) * 2, f"until_done '{HACKBENCH}'", (faster(1.15),))
-BUSY_GUEST = Case("", "", 2, ("--vcpus 4",), "", setup="ask hackbench_for_ever")
+HALF_EACH = (Target("vm_share_pct", 47, 53), Target("neighbour_share_pct", 47, 53))
 
 OVERCOMMIT = (
     replace(hackbench("hackbench", 4, 2, "", faster(2.0), faster(1.5, ("stock",)),
@@ -134,19 +139,21 @@ OVERCOMMIT = (
     in_guest("pbzip2", 2, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
     spinlock("spinlock", 2, "getrlimit", 120000, ".", NO_SLOWER),
     membarrier(2, 2, 15000, "", NO_SLOWER),
-    replace(BUSY_GUEST, name="share-4on2", measure="shares 0.25",
-            description="A guest that runs hackbench without pause, and a busy loop on each CPU in"
-            " a sibling cgroup of equal weight: each side's part of the CPUs over 0.25 s.",
-            setup=BUSY_GUEST.setup + "; start_hogs",
-            metrics=("vm_share_pct", "neighbour_share_pct"),
-            targets=(Target("vm_share_pct", 47, 53), Target("neighbour_share_pct", 47, 53))),
-    replace(BUSY_GUEST, name="stall-4on2", measure="stalls 200",
-            description="The latest wake-up in 0.2 s of a 1 ms timer loop, real-time on each vCPU"
-            " and fair on each host CPU, while the guest runs hackbench without pause. The targets"
-            " take the worst repetition.",
-            metrics=("stall_ns", "neighbour_stall_ns"),
-            targets=tuple(Target(metric, high=1, against=MAINLINE, summary=max)
-                          for metric in ("stall_ns", "neighbour_stall_ns"))),
+    share("share", "ask hackbench_for_ever", "A guest that runs hackbench without pause, and a"
+          " busy loop on each CPU in a sibling cgroup of equal weight: each side's part of the"
+          " CPUs over 0.25 s.", *HALF_EACH),
+    share("share-smp", "ask hackbench_for_ever; cgroup_mode smp", "share-4on2 with the scheduler's"
+          " cgroup_mode=smp, in which a group's weight does not depend on its number of runnable"
+          " tasks.", *HALF_EACH),
+    share("share-busy", "ask busy_for_ever", "share-4on2 with a guest that computes and never"
+          " waits: what the scheduler itself holds to be the VM's share."),
+    Case("stall-4on2", "The latest wake-up in 0.2 s of a 1 ms timer loop, real-time on each vCPU"
+         " and fair on each host CPU, while the guest runs hackbench without pause. The targets"
+         " take the worst repetition.",
+         2, ("--vcpus 4",), "stalls 200",
+         tuple(Target(metric, high=1, against=MAINLINE, summary=max)
+               for metric in ("stall_ns", "neighbour_stall_ns")),
+         metrics=("stall_ns", "neighbour_stall_ns"), setup="ask hackbench_for_ever"),
 )
 
 EXITS = (
