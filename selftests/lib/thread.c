@@ -25,10 +25,8 @@ bool wfx_cpus_init(void)
 	return test_cpu != guest_cpu;
 }
 
-pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg)
+static cpu_set_t cpus_of(enum wfx_cpu where)
 {
-	pthread_attr_t attr;
-	pthread_t thread;
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
@@ -36,12 +34,27 @@ pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg)
 		CPU_SET(test_cpu, &cpus);
 	if (where & WFX_GUEST_CPU)
 		CPU_SET(guest_cpu, &cpus);
+	return cpus;
+}
+
+pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg)
+{
+	cpu_set_t cpus = cpus_of(where);
+	pthread_attr_t attr;
+	pthread_t thread;
 
 	pthread_attr_init(&attr);
 	pthread_attr_setaffinity_np(&attr, sizeof(cpus), &cpus);
 	kvm_pthread_create(&thread, &attr, fn, arg);
 	pthread_attr_destroy(&attr);
 	return thread;
+}
+
+void wfx_thread_confine(pthread_t thread, enum wfx_cpu where)
+{
+	cpu_set_t cpus = cpus_of(where);
+
+	TEST_ASSERT_EQ(pthread_setaffinity_np(thread, sizeof(cpus), &cpus), 0);
 }
 
 void wfx_thread_make_fifo(pthread_t thread)

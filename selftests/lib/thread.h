@@ -16,6 +16,7 @@ enum wfx_cpu {
 bool wfx_cpus_init(void);
 
 pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg);
+void wfx_thread_confine(pthread_t thread, enum wfx_cpu where);
 void wfx_thread_make_fifo(pthread_t thread);
 
 /* A host thread on WFX_GUEST_CPU that works, then sleeps. A hog never sleeps. */

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An overcommitted VM uses every CPU that it may, and lets light neighbours in. */
+#include "lib/harness.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define NR_VCPUS	4
+#define LOOPS		200
+#define ROUNDS		5
+#define WAKE_UPS	200
+#define SLEEP_US	1000
+
+WFX_SUITE(share);
+
+static void run_exits(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops))
+		wfx_guest_exit();
+}
+
+static void confine(struct wfx_vm *vm, enum wfx_cpu where)
+{
+	for (int i = 0; i < vm->nr_vcpus; i++)
+		wfx_thread_confine(vm->vcpu[i].thread, where);
+}
+
+static void visit_both_cpus(struct wfx_vm *vm)
+{
+	confine(vm, WFX_TEST_CPU);
+	wfx_vm_await_loops(vm, LOOPS);
+	confine(vm, WFX_GUEST_CPU);
+	wfx_vm_await_loops(vm, LOOPS);
+}
+
+/* Piles the vCPUs up on one CPU, and frees them. Returns how many KVM has moved so far. */
+static u64 pile_up(struct wfx_vm *vm)
+{
+	u64 goal;
+
+	visit_both_cpus(vm);
+	confine(vm, WFX_BOTH_CPUS);
+
+	/* Were this CPU to idle, the load balancer would be first. */
+	goal = READ_ONCE(vm->vcpu[0].guest->loops) + LOOPS;
+	while (READ_ONCE(vm->vcpu[0].guest->loops) < goal)
+		;
+
+	return wfx_stat(vm, "moved");
+}
+
+WFX_TEST(share, queued_sibling_is_moved)
+{
+	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "");
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_exits, WFX_MASKED);
+	for (int i = 0; i < ROUNDS; i++)
+		EXPECT_EQ(0, pile_up(vm));
+
+	wfx_set(vm, "yield=waiter park_ns=default");
+	WFX_AWAIT(pile_up(vm));
+}
+
+WFX_TEST(share, affinity_is_kept)
+{
+	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "yield=waiter park_ns=default");
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_exits, WFX_MASKED);
+	for (int i = 0; i < ROUNDS; i++)
+		visit_both_cpus(vm);
+
+	EXPECT_EQ(0, wfx_stat(vm, "moved"));
+}
+
+/* Runs a process on the guest's CPU that does nothing but wake up. */
+static u64 gave_way_to_sleeper(struct wfx_vm *vm)
+{
+	u64 before = wfx_stat(vm, "gave_way");
+	pid_t pid = fork();
+	int status;
+
+	TEST_ASSERT(pid >= 0, "fork() failed");
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		wfx_thread_confine(pthread_self(), WFX_GUEST_CPU);
+		for (int i = 0; i < WAKE_UPS; i++)
+			usleep(SLEEP_US);
+		_exit(0);
+	}
+
+	TEST_ASSERT_EQ(waitpid(pid, &status, 0), pid);
+	TEST_ASSERT_EQ(status, 0);
+	return wfx_stat(vm, "gave_way") - before;
+}
+
+WFX_TEST(share, light_neighbour_gets_in)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, "");
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	EXPECT_EQ(0, gave_way_to_sleeper(vm));
+
+	/* More often than stray kernel threads could account for. */
+	wfx_set(vm, "yield=waiter park_ns=default");
+	WFX_AWAIT(gave_way_to_sleeper(vm) >= WAKE_UPS / 4);
+	wfx_vm_await_loops(vm, LOOPS);
+}
