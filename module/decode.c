@@ -58,7 +58,11 @@ bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq)
 	    FIELD_GET(CBNZ_OFFSET, cbnz) < 2)
 		return false;
 
-	if (tmp == WFX_REG_31 || diff == WFX_REG_31 || (rn == tmp) == (rm == tmp))
+	if (tmp == WFX_REG_31 || diff == WFX_REG_31)
+		return false;
+
+	/* The loaded value must be one operand of the comparison, and not both */
+	if (rn == rm || (rn != tmp && rm != tmp))
 		return false;
 
 	seq->base = FIELD_GET(INSN_RN, ldxr);

@@ -144,12 +144,15 @@ void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *foun
 		if (kvm_wfx_look(vcpu) != KVM_WFX_WORD_CHANGED) {
 			if (parked)
 				found->parked = vcpu;
-		} else if ((parked || wfx_off_cpu(vcpu)) && !is_called(vm, vcpu)) {
+			continue;
+		}
+
+		if ((parked || wfx_off_cpu(vcpu)) && !is_called(vm, vcpu)) {
 			found->ready = vcpu;
 			return;
-		} else {
-			found->progress = true;
 		}
+
+		found->progress = true;
 	}
 
 	if (!found->progress) {

@@ -22,8 +22,8 @@ static ssize_t stat_show(struct device *dev, struct device_attribute *attr, char
 }
 
 #define STAT_AS(name, field)							\
-	(&(struct stat_attribute){ __ATTR(name, 0400, stat_show, NULL),		\
-				   offsetof(struct kvm_vcpu_stat, field) }.attr.attr)
+	(&((struct stat_attribute){ __ATTR(name, 0400, stat_show, NULL),	\
+				    offsetof(struct kvm_vcpu_stat, field) }).attr.attr)
 #define STAT(name)	STAT_AS(name, wfx_##name)
 
 static struct attribute *stat_attrs[] = {

@@ -42,7 +42,7 @@ static ssize_t knob_store(struct device *dev, struct device_attribute *attr,
 }
 
 #define KNOB(name, id) \
-	(&(struct knob_attribute){ __ATTR(name, 0644, knob_show, knob_store), id }.attr.attr)
+	(&((struct knob_attribute){ __ATTR(name, 0644, knob_show, knob_store), id }).attr.attr)
 
 static struct kvm_wfx_vm *creator(struct device *dev)
 {

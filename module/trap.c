@@ -40,7 +40,7 @@ static noinline void state_changed(struct kvm_vcpu *vcpu, enum kvm_wfx_insn insn
 static void set_state(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
 		      enum kvm_wfx_insn insn, bool trap, enum wfx_reason reason)
 {
-	u8 state = reason << 1 | !trap;
+	u8 state = reason * 2 + !trap;
 
 	entry->trap[insn] = trap;
 	if (wfx_vcpu(vcpu)->trap_state[insn] != state)

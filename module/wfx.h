@@ -32,9 +32,9 @@ struct wfx_vm {
 	struct kvm_wfx_policy policy;
 	struct kvm *kvm;
 
-	/* Written under @lock; vCPUs read them without it */
-	int knobs[WFX_NR_KNOBS];
+	/* Held to write @knobs; vCPUs read them without it */
 	struct mutex lock;
+	int knobs[WFX_NR_KNOBS];
 
 	unsigned long name;
 	struct device dev;

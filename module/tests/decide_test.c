@@ -170,4 +170,5 @@ static struct kunit_suite decide_suite = {
 	.name = "kvm_wfx_decide",
 	.test_cases = decide_cases,
 };
+
 kunit_test_suite(decide_suite);

@@ -79,7 +79,8 @@ static void other_instructions(struct kunit *test)
 	expect_none(test, SEQ("ldxr x0, [x1]", "and x0, x0, x2", "cbnz x0, 1f", "wfe"));
 	expect_none(test, SEQ("ldxr x0, [x1]", "eor x0, x0, x2", "cbnz x0, 1f", "wfi"));
 	/* WFET x0 */
-	expect_none(test, SEQ("ldxr x0, [x1]", "eor x0, x0, x2", "cbnz x0, 1f", ".inst 0xd5031000"));
+	expect_none(test, SEQ("ldxr x0, [x1]", "eor x0, x0, x2", "cbnz x0, 1f",
+			      ".inst 0xd5031000"));
 }
 
 static struct kunit_case decode_cases[] = {
@@ -95,6 +96,7 @@ static struct kunit_suite decode_suite = {
 	.name = "kvm_wfx_decode",
 	.test_cases = decode_cases,
 };
+
 kunit_test_suite(decode_suite);
 
 MODULE_DESCRIPTION("KUnit tests of kvm_wfx");

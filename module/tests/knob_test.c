@@ -71,4 +71,5 @@ static struct kunit_suite knob_suite = {
 	.name = "kvm_wfx_knob",
 	.test_cases = knob_cases,
 };
+
 kunit_test_suite(knob_suite);

@@ -64,7 +64,7 @@ static char *with_fd(const char *prefix, int fd)
 
 static void exec_qemu(int argc, char **argv, int console, int input, int link)
 {
-	const char *ours[] = {
+	const char *const ours[] = {
 		"-nodefaults", "-display", "none", "-no-reboot",
 		"-serial", with_fd("file:/proc/self/fd/", console),
 		"-device", "virtio-serial-device,max_ports=3",
