@@ -117,6 +117,12 @@ WFX_TEST(module, unloading_under_load_is_harmless)
 
 static void *churn_vms(void *created)
 {
+	sigset_t all;
+
+	/* The SIGCHLD from modprobe would fail KVM_CREATE_VM with EINTR, on any kernel. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+
 	for (;; wfx_count(created))
 		kvm_vm_free(vm_create_barebones());
 	return NULL;
