@@ -36,7 +36,8 @@ struct knob_type {
 static const struct knob_type types[WFX_NR_KNOBS] = {
 	[WFX_WFE_TRAP]		= { .choices = trap_choices, .max = ARRAY_SIZE(trap_choices) - 1 },
 	[WFX_WFI_TRAP]		= { .choices = trap_choices, .max = ARRAY_SIZE(trap_choices) - 1 },
-	[WFX_YIELD]		= { .choices = yield_choices, .max = ARRAY_SIZE(yield_choices) - 1 },
+	[WFX_YIELD]		= { .choices = yield_choices,
+				    .max = ARRAY_SIZE(yield_choices) - 1 },
 	[WFX_SPIN_NS]		= { .word = "auto", .max = NSEC_PER_MSEC },
 	[WFX_PARK_NS]		= { .min = WFX_PARK_MIN_NS, .max = 10 * NSEC_PER_MSEC },
 	[WFX_DEFER_NS]		= { .max = NSEC_PER_MSEC },
