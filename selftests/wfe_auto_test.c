@@ -28,13 +28,14 @@ WFX_TEST(wfe_auto, follows_a_neighbour)
 	struct wfx_vm *vm = wfx_vm_create(1, "wfe_trap=auto");
 
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
-	WFX_AWAIT(runs_untrapped(vm));
 
 	for (int i = 0; i < 2; i++) {
 		u64 shared = wfx_stat(vm, "auto_shared"), alone = wfx_stat(vm, "auto_alone");
 		struct wfx_neighbour *hog;
 
 		wfx_trace_start("kvm_wfx_trap");
+		WFX_AWAIT(runs_untrapped(vm));
+
 		hog = wfx_hog_start();
 		WFX_AWAIT(runs_trapped(vm));
 		EXPECT_LT(shared, wfx_stat(vm, "auto_shared"));
