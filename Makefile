@@ -18,7 +18,8 @@ BASE ?= base
 
 help:
 	@echo 'On real hardware:'
-	@echo '  apply KDIR=<tree>     apply the series to a Linux 7.3.y tree'
+	@echo '  apply KDIR=<tree> [ONLY=guest]'
+	@echo '                        apply the series, or its guest part, to a Linux 7.3.y tree'
 	@echo '  module [KDIR=<tree>]  build kvm_wfx.ko, by default for the running kernel'
 	@echo 'In the emulated rig (KDIR=<tree> replaces the source from Debian):'
 	@echo '  setup                 fetch the tools and build the kernel; the rest do so too'
@@ -41,7 +42,7 @@ module:
 
 apply:
 	@test -n '$(KDIR)' || { echo 'make: apply needs KDIR=<Linux tree>' >&2; exit 1; }
-	@$(RUN) scripts/series apply '$(KDIR)'
+	@$(RUN) scripts/series apply '$(KDIR)' $(ONLY)
 
 worktree:
 	@$(RUN) scripts/series worktree '$(TREE)'

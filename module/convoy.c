@@ -102,6 +102,9 @@ bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_act
 		return false;
 	}
 
+	if (wfx_must_stay(vm, vcpu))
+		return false;
+
 	wfx_survey(vm, vcpu, &waiters);
 	if (!waiters.ready || wfx_call(vm, vcpu, waiters.ready, KVM_WFX_BOOST_WORD) <= 0)
 		return true;

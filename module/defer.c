@@ -3,6 +3,9 @@
 
 #include "wfx.h"
 
+/* The end of a section does not trap: look for it after this, and then ever more seldom */
+#define FIRST_LOOK_NS	(2 * NSEC_PER_USEC)
+
 /* Linux sends most SGIs with a lock held, which their target wants next */
 static bool just_sent_sgi(struct kvm_vcpu *vcpu)
 {
@@ -11,7 +14,14 @@ static bool just_sent_sgi(struct kvm_vcpu *vcpu)
 
 static bool in_critical_section(struct kvm_vcpu *vcpu)
 {
-	return vcpu_mode_priv(vcpu) && (wfx_irqs_masked(vcpu) || just_sent_sgi(vcpu));
+	return vcpu_mode_priv(vcpu) &&
+	       (wfx_irqs_masked(vcpu) || just_sent_sgi(vcpu) || kvm_wfx_pv_holds_lock(vcpu));
+}
+
+/* Is this a bad moment for the vCPU to give its CPU away of its own accord? */
+bool wfx_must_stay(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	return wfx_knob(vm, WFX_DEFER_NS) && !TUNE(1) && kvm_wfx_pv_holds_lock(vcpu);
 }
 
 /* Called before the SGI wakes @target, which may then preempt the sender */
@@ -60,21 +70,33 @@ void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *
 	bool pending = test_thread_flag(TIF_NEED_RESCHED_LAZY);
 	u32 limit = wfx_knob(vm, WFX_DEFER_NS);
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	u64 ns = 0;
 
 	if (v->defer.start) {
-		u64 ns = ktime_get_ns() - v->defer.start;
 		bool inside = pending && in_critical_section(vcpu);
 
+		ns = ktime_get_ns() - v->defer.start;
 		if (!inside || ns >= limit)
 			end_deferral(vcpu, ns, inside);
 	} else if (pending) {
 		begin_deferral(vcpu, limit);
 	}
 
-	if (v->defer.start) {
-		act->verb = KVM_WFX_DEFER;
-		act->until = v->defer.start + limit;
-	}
+	if (!v->defer.start)
+		return;
+
+	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER))
+		limit = min_t(u64, limit, ns + ns / 2 + FIRST_LOOK_NS);
+
+	act->verb = KVM_WFX_DEFER;
+	act->until = v->defer.start + limit;
+}
+
+/* The guest's state is still that in which it lost its CPU */
+void wfx_defer_enter(struct kvm_vcpu *vcpu)
+{
+	wfx_vcpu(vcpu)->defer.displaced = false;
+	vcpu->stat.wfx_pv_holder_preempted += kvm_wfx_pv_holds_lock(vcpu);
 }
 
 void wfx_defer_put(struct kvm_vcpu *vcpu)

@@ -93,7 +93,8 @@ bool wfx_hand_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_acti
 		next = sender;
 
 	/* With interrupts masked or one pending, it has not finished answering */
-	if (!next || wfx_irqs_masked(vcpu) || kvm_wfx_can_take_irq(vcpu)) {
+	if (!next || wfx_irqs_masked(vcpu) || kvm_wfx_can_take_irq(vcpu) ||
+	    wfx_must_stay(vm, vcpu)) {
 		if (now >= v->ipi.check_at && !check_again(v, now))
 			v->ipi.owed = NULL;
 		return false;

@@ -2,6 +2,7 @@
 /* The values that each knob takes, as text and through the capability */
 
 #include <linux/array_size.h>
+#include <linux/bitops.h>
 #include <linux/ctype.h>
 #include <linux/errno.h>
 #include <linux/kstrtox.h>
@@ -26,9 +27,16 @@ static const char *const yield_choices[] = {
 	[KVM_WFX_YIELD_NONE]	= "none",
 };
 
-/* A knob takes 0, and @min to @max; a choice spells these as @choices */
+/* By bit number */
+static const char *const pv_features[] = { "preempted", "defer", "spinlock", "idle" };
+
+/*
+ * A knob takes 0, and @min to @max. A choice spells these as @choices, and a mask
+ * as "none" or a list of @bits.
+ */
 struct knob_type {
 	const char *const *choices;
+	const char *const *bits;
 	const char *word;
 	int min, max;
 };
@@ -41,6 +49,7 @@ static const struct knob_type types[WFX_NR_KNOBS] = {
 	[WFX_SPIN_NS]		= { .word = "auto", .max = NSEC_PER_MSEC },
 	[WFX_PARK_NS]		= { .min = WFX_PARK_MIN_NS, .max = 10 * NSEC_PER_MSEC },
 	[WFX_DEFER_NS]		= { .max = NSEC_PER_MSEC },
+	[WFX_PV]		= { .bits = pv_features, .max = BIT(ARRAY_SIZE(pv_features)) - 1 },
 	[WFX_HALT_POLL_NS]	= { .word = "stock", .max = 10 * NSEC_PER_MSEC },
 	[WFX_LOCKED]		= { .max = 1 },
 };
@@ -65,6 +74,47 @@ static int parse_choice(const struct knob_type *type, const char *text, size_t l
 	}
 
 	return -EINVAL;
+}
+
+static int find_bit_name(const struct knob_type *type, const char *text, size_t len)
+{
+	for (int i = 0; i < fls(type->max); i++) {
+		if (spells(text, len, type->bits[i]))
+			return i;
+	}
+
+	return -EINVAL;
+}
+
+/* White space, a comma or both stand between two names */
+static int parse_mask(const struct knob_type *type, const char *text, size_t len, int *value)
+{
+	const char *end = text + len;
+	int mask = 0;
+
+	if (spells(text, len, "none")) {
+		*value = 0;
+		return 0;
+	}
+
+	for (;;) {
+		size_t name_len = strcspn(text, ", \t\n\v\f\r");
+		int bit = find_bit_name(type, text, name_len);
+
+		if (bit < 0)
+			return bit;
+
+		mask |= BIT(bit);
+		text = skip_spaces(text + name_len);
+		if (text >= end)
+			break;
+		if (*text == ',')
+			text = skip_spaces(text + 1);
+	}
+
+	*value = mask;
+
+	return 0;
 }
 
 static int parse_number(const struct knob_type *type, const char *text, size_t len, int *value)
@@ -114,6 +164,8 @@ int wfx_knob_parse(enum wfx_knob knob, const char *text, int fallback, int *valu
 		*value = WFX_WORD;
 	else if (type->choices)
 		return parse_choice(type, text, len, value);
+	else if (type->bits)
+		return parse_mask(type, text, len, value);
 	else
 		return parse_number(type, text, len, value);
 
@@ -132,6 +184,19 @@ int wfx_knob_from_cap(enum wfx_knob knob, u64 arg, int *value)
 	return 0;
 }
 
+static int format_mask(const struct knob_type *type, unsigned long mask, char *page)
+{
+	int len = 0, i;
+
+	if (!mask)
+		return sysfs_emit(page, "none\n");
+
+	for_each_set_bit(i, &mask, fls(type->max))
+		len += sysfs_emit_at(page, len, "%s%c", type->bits[i], mask >> i == 1 ? '\n' : ' ');
+
+	return len;
+}
+
 int wfx_knob_format(enum wfx_knob knob, int value, bool list_choices, char *page)
 {
 	const struct knob_type *type = &types[knob];
@@ -139,6 +204,8 @@ int wfx_knob_format(enum wfx_knob knob, int value, bool list_choices, char *page
 
 	if (value == WFX_WORD)
 		return sysfs_emit(page, "%s\n", type->word);
+	if (type->bits)
+		return format_mask(type, value, page);
 	if (!type->choices)
 		return sysfs_emit(page, "%d\n", value);
 	if (!list_choices)

@@ -71,6 +71,8 @@ module_param_cb(park_ns, &param_ops, &params[WFX_PARK_NS], 0644);
 MODULE_PARM_DESC(park_ns, "The longest park in new VMs: 0 for none, or 10000 to 10000000");
 module_param_cb(defer_ns, &param_ops, &params[WFX_DEFER_NS], 0644);
 MODULE_PARM_DESC(defer_ns, "The longest deferred preemption in new VMs, and for VMMs: 0 to 1000000");
+module_param_cb(pv, &param_ops, &params[WFX_PV], 0644);
+MODULE_PARM_DESC(pv, "Features for the guests of new VMs: none, or of preempted,defer,spinlock,idle");
 module_param_cb(halt_poll_ns, &param_ops, &params[WFX_HALT_POLL_NS], 0644);
 MODULE_PARM_DESC(halt_poll_ns, "The limit on halt polling in new VMs: stock, or 0 to 10000000");
 module_param_cb(locked, &param_ops, &params[WFX_LOCKED], 0644);
@@ -89,6 +91,8 @@ static void store(struct wfx_vm *vm, enum wfx_knob knob, int value)
 	WRITE_ONCE(vm->knobs[knob], value);
 	if (knob == WFX_HALT_POLL_NS)
 		WRITE_ONCE(vm->policy.halt_poll_ns, value);
+	else if (knob == WFX_PV)
+		WRITE_ONCE(vm->policy.pv, value);
 }
 
 void wfx_settings_start(struct wfx_vm *vm, bool existing)

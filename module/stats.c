@@ -52,6 +52,11 @@ static struct attribute *stat_attrs[] = {
 	STAT(defer_granted),
 	STAT(defer_overrun),
 	STAT(defer_refused),
+	STAT(pv_preempted),
+	STAT(pv_holder_preempted),
+	STAT(pv_wait_kicked),
+	STAT(pv_wait_unkicked),
+	STAT(pv_kick),
 	NULL
 };
 

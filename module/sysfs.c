@@ -141,6 +141,7 @@ static struct attribute *vm_attrs[] = {
 	KNOB(spin_ns, WFX_SPIN_NS),
 	KNOB(park_ns, WFX_PARK_NS),
 	KNOB(defer_ns, WFX_DEFER_NS),
+	KNOB(pv, WFX_PV),
 	KNOB(halt_poll_ns, WFX_HALT_POLL_NS),
 	KNOB(locked, WFX_LOCKED),
 	&dev_attr_pid.attr,

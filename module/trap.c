@@ -65,6 +65,13 @@ static void note_starvation(struct wfx_vm *vm)
 		WRITE_ONCE(vm->starved_until, until);
 }
 
+/* Untrapped WFI and polling both keep a CPU that looks busy to the scheduler */
+static bool minds_company(struct wfx_vm *vm)
+{
+	return wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO ||
+	       (wfx_knob(vm, WFX_PV) & KVM_WFX_PV_IDLE);
+}
+
 void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
@@ -77,7 +84,7 @@ void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 		note_starvation(vm);
 
 	/* More than the switch from the idle task: others ran while it slept */
-	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO && v->last_cpu == vcpu->cpu &&
+	if (minds_company(vm) && v->last_cpu == vcpu->cpu &&
 	    kvm_wfx_cpu_switches(vcpu->cpu) - v->switches > 1)
 		wfx_company_seen(&v->company, ktime_get_ns());
 }
@@ -98,8 +105,7 @@ void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 		note_starvation(vm);
 
 	/* Another task runs next. A preempted vCPU counts as runnable itself. */
-	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO &&
-	    kvm_wfx_cpu_runnable(cpu) > task_is_running(current))
+	if (minds_company(vm) && kvm_wfx_cpu_runnable(cpu) > task_is_running(current))
 		wfx_company_seen(&v->company, ktime_get_mono_fast_ns());
 }
 

@@ -27,6 +27,7 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	    (vcpu->preempted || kvm_wfx_is_parked(vcpu))) {
 		WRITE_ONCE(v->left_at, ktime_get_mono_fast_ns());
 		wfx_mark(vm, vcpu, WFX_DISPLACED, true);
+		v->defer.displaced = !v->halted;
 	}
 	wfx_mark(vm, vcpu, WFX_RUNNING, false);
 	wfx_mark(vm, vcpu, WFX_CALLED, false);
@@ -36,6 +37,7 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	wfx_traps_put(vm, vcpu);
 	wfx_convoy_stop(vcpu);
 	wfx_defer_put(vcpu);
+	wfx_flags_put(vm, vcpu);
 
 	/* It may stay in the VMM, and leave idle the CPU that a sibling gave it */
 	if (!vcpu->scheduled_out && wfx_any(vm, WFX_DISPLACED)) {
@@ -52,6 +54,11 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 	struct wfx_vm *vm = to_wfx_vm(p);
 
 	wfx_choose_traps(vm, vcpu, entry);
+
+	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_PREEMPTED | KVM_WFX_PV_IDLE))
+		wfx_flags_enter(vm, vcpu);
+	if (v->defer.displaced)
+		wfx_defer_enter(vcpu);
 
 	if (v->ipi.owed || wfx_is(vm, vcpu, WFX_SUMMONED))
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_ipi_enter(vm, vcpu));

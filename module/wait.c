@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A trapped WFE: spin, yield or park, and for whom */
+/* A trapped WFE or a wait for a kick: spin, yield or park, and for whom */
 
 #include "wfx.h"
 #include "decode.h"
@@ -9,6 +9,9 @@
 
 /* Two WFEs at one address with no more than this between them are one wait */
 #define SAME_WAIT_NS	(10 * NSEC_PER_USEC)
+
+/* The bound of a wait for a kick, where park_ns gives none */
+#define BLOCK_NS	(1 * NSEC_PER_MSEC)
 
 static bool recognise(struct kvm_vcpu *vcpu)
 {
@@ -134,6 +137,13 @@ static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu 
 	}
 }
 
+/* A kick ends this park, so there is no oversleep to keep short */
+static void block(struct wfx_vm *vm, struct kvm_wfx_action *act)
+{
+	act->verb = KVM_WFX_PARK;
+	act->ns = wfx_knob(vm, WFX_PARK_NS) ?: BLOCK_NS;
+}
+
 static void leave_cpu(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
 {
 	act->ns = wfx_park_length(wfx_park_limit(vm), wfx_vcpu(vcpu)->wait.timeouts);
@@ -194,6 +204,8 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 		v->wait.spinning = view.in_window;
 		if (view.in_window || waited < EVENT_STREAM_NS)
 			act->verb = KVM_WFX_SPIN;
+		else if (kvm_wfx_awaits_kick(vcpu))
+			block(vm, act);
 		break;
 	case WFX_MOVE_TO_READY:
 		wfx_convoy_handover(vcpu);
@@ -206,7 +218,10 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 		hand_over(vm, vcpu, suspect, why, act);
 		break;
 	case WFX_MOVE_LEAVE:
-		leave_cpu(vm, vcpu, act);
+		if (kvm_wfx_awaits_kick(vcpu))
+			block(vm, act);
+		else
+			leave_cpu(vm, vcpu, act);
 		break;
 	}
 }
@@ -215,13 +230,15 @@ static void begin_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
-	v->wait.recognised = !(kvm_vcpu_get_esr(vcpu) & ESR_ELx_WFx_ISS_WFxT) && recognise(vcpu);
-	if (!v->wait.recognised) {
-		vcpu->stat.wfx_wait_fallback++;
-		return;
+	if (!kvm_wfx_awaits_kick(vcpu)) {
+		if ((kvm_vcpu_get_esr(vcpu) & ESR_ELx_WFx_ISS_WFxT) || !recognise(vcpu)) {
+			vcpu->stat.wfx_wait_fallback++;
+			return;
+		}
+		vcpu->stat.wfx_wait_recognised++;
 	}
 
-	vcpu->stat.wfx_wait_recognised++;
+	v->wait.recognised = true;
 	v->wait.start = now;
 	v->wait.spinning = false;
 	v->wait.timeouts_before = vcpu->stat.wfx_park_timeout;
@@ -237,6 +254,11 @@ void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
 	struct wfx_vm *vm = to_wfx_vm(p);
 	int yield = wfx_knob(vm, WFX_YIELD);
 	u64 now;
+
+	if (kvm_wfx_awaits_kick(vcpu) && (!wfx_park_limit(vm) || TUNE(2))) {
+		block(vm, act);
+		return;
+	}
 
 	if (yield == KVM_WFX_YIELD_STOCK && !wfx_knob(vm, WFX_SPIN_NS)) {
 		act->verb = KVM_WFX_YIELD;

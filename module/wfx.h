@@ -112,6 +112,7 @@ struct wfx_vcpu {
 		u64 repaid_at;
 		bool used;
 		bool on_credit;
+		bool displaced;
 	} defer;
 };
 
@@ -275,5 +276,13 @@ u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 void wfx_defer_sgi(struct kvm_vcpu *vcpu, struct kvm_vcpu *target);
 void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
 void wfx_defer_put(struct kvm_vcpu *vcpu);
+void wfx_defer_enter(struct kvm_vcpu *vcpu);
+bool wfx_must_stay(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+
+/* flags.c */
+void wfx_flags_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+void wfx_flags_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+extern int wfx_tune; //TUNE
+#define TUNE(n) (wfx_tune & BIT(n)) //TUNE
 
 #endif /* KVM_WFX_H */

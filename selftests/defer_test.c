@@ -108,3 +108,97 @@ WFX_TEST(defer, real_time_never_waits)
 	wfx_await_more(&neighbour->rounds, ROUNDS / 2);
 	EXPECT_GT(ROUNDS / 20, wfx_stat(vm, "defer_granted"));
 }
+
+/* With interrupts on, so that only its count says anything. @address is its current task. */
+static void run_counted(struct wfx_guest *guest)
+{
+	wfx_pv_register(KVM_WFX_PV_DEFER, guest->rounds ? guest : NULL);
+	write_sysreg(guest->address, sp_el0);
+	wfx_run_busy(guest);
+}
+
+static struct wfx_vm *create_counted(const char *pv, u64 defer_ns, u32 count)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, wfx_format("pv=%s defer_ns=%lu", pv, defer_ns));
+
+	wfx_pv_setup(vm);
+	vm->vcpu->guest->address = wfx_guest_of(0);
+	vm->vcpu->guest->value = count;
+	return vm;
+}
+
+static struct wfx_vm *start_counted(struct wfx_vm *vm)
+{
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_counted, WFX_UNMASKED);
+	wfx_vm_await_loops(vm, 1);
+	wfx_trace_start("kvm_wfx_defer");
+	return vm;
+}
+
+WFX_TEST(defer, count_marks_a_section)
+{
+	struct wfx_vm *vm = start_counted(create_counted("defer", DEFER_NS, 0));
+
+	EXPECT_EQ(0, grants_beside_hog(vm));
+	EXPECT_EQ(0, wfx_stat(vm, "pv_holder_preempted"));
+	WRITE_ONCE(vm->vcpu->guest->value, 1);
+	WFX_AWAIT(wfx_stat(vm, "defer_overrun") && wfx_stat(vm, "defer_refused"));
+	WFX_AWAIT(wfx_stat(vm, "pv_holder_preempted"));
+}
+
+WFX_TEST(defer, count_needs_the_feature)
+{
+	struct wfx_vm *vm = start_counted(create_counted("preempted", DEFER_NS, 1));
+
+	EXPECT_EQ(0, grants_beside_hog(vm));
+	wfx_set(vm, "pv=defer");
+	WFX_AWAIT(wfx_stat(vm, "defer_granted"));
+}
+
+WFX_TEST(defer, idle_task_counts_from_one)
+{
+	struct wfx_vm *vm = create_counted("defer", DEFER_NS, 1);
+
+	vm->vcpu->guest->rounds = true;
+	EXPECT_EQ(0, grants_beside_hog(start_counted(vm)));
+	WRITE_ONCE(vm->vcpu->guest->value, 2);
+	WFX_AWAIT(wfx_stat(vm, "defer_granted"));
+}
+
+WFX_TEST(defer, unreadable_count_marks_nothing)
+{
+	struct wfx_vm *vm = create_counted("defer", DEFER_NS, 1);
+
+	vm->vcpu->guest->address = (void *)0xdead000000000000;
+	EXPECT_EQ(0, grants_beside_hog(start_counted(vm)));
+}
+
+static void run_short_counted_sections(struct wfx_guest *guest)
+{
+	wfx_pv_register(KVM_WFX_PV_DEFER, NULL);
+	write_sysreg(guest, sp_el0);
+	for (;; wfx_count(&guest->loops)) {
+		WRITE_ONCE(guest->value, !(guest->loops % 2));
+		wfx_guest_delay(DEFER_NS / NSEC_PER_USEC / 10);
+	}
+}
+
+static unsigned int early_ends(void)
+{
+	unsigned int count = 0;
+
+	for (const struct wfx_event *defer = wfx_trace_find("*"); defer; defer = defer->next)
+		count += wfx_event_field(defer, "ns") < DEFER_NS;
+	return count;
+}
+
+/* The guest never exits by itself, so only the host's looks can end these early. */
+WFX_TEST(defer, ends_with_the_counted_section)
+{
+	struct wfx_vm *vm = create_counted("defer", 2 * DEFER_NS, 0);
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_short_counted_sections, WFX_UNMASKED);
+	wfx_trace_start("kvm_wfx_defer");
+	wfx_hog_start();
+	WFX_AWAIT(early_ends() >= 4 * GRANTS);
+}

@@ -202,6 +202,8 @@ WFX_TEST(device, stats_agree_with_binary_stats)
 		"moved", "gave_way",
 		"defer_granted", "defer_overrun", "defer_refused",
 		"auto_alone", "auto_shared", "auto_long_idle", "auto_short_idle",
+		"pv_preempted", "pv_holder_preempted",
+		"pv_wait_kicked", "pv_wait_unkicked", "pv_kick",
 	};
 	struct wfx_vm *vm = wfx_vm_create(2, "wfe_trap=trap wfi_trap=trap yield=waiter");
 

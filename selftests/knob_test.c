@@ -54,6 +54,12 @@ FIXTURE_VARIANT_ADD(knob, defer_ns) {
 	.out_of_range = { "1000001", "-1", TOO_BIG_FOR_U32, TOO_BIG_FOR_U64 },
 };
 
+FIXTURE_VARIANT_ADD(knob, pv) {
+	"pv",
+	.good = { "none", "spinlock", "preempted idle", "preempted defer spinlock idle" },
+	.invalid = { "1", "all", "none idle", "idle,", "defer spin" },
+};
+
 FIXTURE_VARIANT_ADD(knob, halt_poll_ns) {
 	"halt_poll_ns",
 	.good = { "stock", "0", "10000000" },

@@ -24,6 +24,7 @@ WFX_TEST(module, defaults)
 	EXPECT_STREQ(wfx_boot_policy("wfi_trap") ? "stock" : "auto", wfx_get(vm, "wfi_trap"));
 	EXPECT_STREQ("waiter", wfx_get(vm, "yield"));
 	EXPECT_STREQ("auto", wfx_get(vm, "spin_ns"));
+	EXPECT_STREQ("none", wfx_get(vm, "pv"));
 	EXPECT_STREQ("stock", wfx_get(vm, "halt_poll_ns"));
 	EXPECT_STREQ("0", wfx_get(vm, "locked"));
 	for (const struct wfx_knob *knob = wfx_knobs; knob->name; knob++)

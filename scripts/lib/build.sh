@@ -60,7 +60,7 @@ build_module()
 build_selftests()
 {
 	build_part selftests "$1" \
-		"$(list_sources selftests ! -path 'selftests/bench/*' ! -path 'selftests/tooling/*')" \
+		"$(list_sources selftests ! -regex 'selftests/\(bench\|guests\|tooling\)/.*')" \
 		make -C /out/src/selftests "$JOBS" KDIR=/kernel/src KOBJ=/kernel/obj OUTPUT=/out/obj \
 		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
 }

@@ -179,7 +179,7 @@ use_kernel()
 	if [[ $1 != unpatched ]]; then
 		read_series
 		patches=("${SERIES[@]}")
-		fragment+=$'\nCONFIG_KVM_ARM_WFX_POLICY=y'
+		fragment+=$'\n'$(<"$TOP/scripts/config/series.config")
 		if [[ ${KDIR-} ]]; then
 			need_kernel_tree "$KDIR"
 			kdir=$(kdir_digest)

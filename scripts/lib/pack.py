@@ -17,7 +17,7 @@ from pathlib import Path
 
 VM = Path(__file__).resolve().parent.parent / "vm"
 
-WORKLOADS = ("busybox", "hackbench", "cyclictest", "pbzip2", "dbench")
+WORKLOADS = ("busybox", "hackbench", "cyclictest", "pbzip2", "dbench", "kexec")
 HOST_PROGRAMS = ("qemu-system-aarch64", "stress-ng")
 # glibc loads libgcc_s on demand; added programs are likely to want libm.
 LIBRARIES = ("libgcc_s.so.1", "libm.so.6")
@@ -125,7 +125,7 @@ class Archive:
 
     def programs(self, names: tuple[str, ...]) -> None:
         for name in names:
-            self.file(f"usr/bin/{name}", self.args.cache / "arm64/usr/bin" / name)
+            self.file(f"usr/bin/{name}", next(self.args.cache.glob(f"arm64/usr/*bin/{name}")))
 
     def tree(self, name: str, source: Path) -> None:
         for path in sorted(source.rglob("*")):
@@ -193,6 +193,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     path = functools.partial(parser.add_argument, type=Path)
     parser.add_argument("--counted", action="store_true", help="turn YIELD into NOP")
+    parser.add_argument("--debian-host", action="store_true", help="boot Debian's kernel instead")
     path("--cache", required=True)
     path("--kernel", required=True, help="the host kernel's objects")
     path("--guest-kernel", required=True, help="the guest kernel's objects")
@@ -211,10 +212,13 @@ def main() -> None:
     host.modules(args.kernel, [ko for place in args.module for ko in sorted(place.rglob("*.ko"))])
     if args.selftests:
         host.tree("selftests", args.selftests)
+    if args.debian_host:
+        host.tree("usr/lib/modules/boot", args.cache / "debian-kernel/modules")
     add_guests(host, args)
     (args.output / "initrd").write_bytes(host.pack())
 
-    image = (args.kernel / "arch/arm64/boot/Image").read_bytes()
+    place = args.cache / "debian-kernel" if args.debian_host else args.kernel / "arch/arm64/boot"
+    image = (place / "Image").read_bytes()
     (args.output / "Image").write_bytes(without_yield(image) if args.counted else image)
 
 

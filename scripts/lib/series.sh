@@ -22,6 +22,14 @@ read_series()
 	((${#SERIES[@]})) || die "$PATCHES/series lists no patches"
 }
 
+# Cuts SERIES down to the patches after the last one for KVM.
+keep_guest_patches()
+{
+	while [[ ${SERIES[*]##*/} == *[0-9]-KVM-* ]]; do
+		SERIES=("${SERIES[@]:1}")
+	done
+}
+
 # touched_files PATCH...
 touched_files()
 {

@@ -8,15 +8,17 @@ INSTALL_PATH ?= $(OUTPUT)/install
 CC := $(CROSS_COMPILE)gcc
 CFLAGS += -O2 -Wall -Wextra -D_GNU_SOURCE -pthread
 
-PROGS := $(addprefix $(OUTPUT)/bench-,clock exit membarrier request rhythm sleep spinlock wake)
+PROGS := $(addprefix $(OUTPUT)/bench-,claim clock exit membarrier request rhythm sleep \
+	sleeplock spinlock wake)
+LIBS := $(OUTPUT)/bare.o $(OUTPUT)/util.o
 SCRIPTS := workloads/bench-guest host/bench-host
 
 all: $(PROGS)
 
-$(OUTPUT)/bench-%: workloads/%.c $(OUTPUT)/util.o Makefile
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< $(OUTPUT)/util.o
+$(OUTPUT)/bench-%: workloads/%.c $(LIBS) Makefile
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIBS)
 
-$(OUTPUT)/util.o: workloads/util.c workloads/util.h Makefile
+$(LIBS): $(OUTPUT)/%.o: workloads/%.c $(wildcard workloads/*.h) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -c -o $@ $<
 
@@ -25,6 +27,6 @@ install: all
 	install -D -m 644 -t $(INSTALL_PATH)/host host/*.sh
 
 clean:
-	$(RM) $(PROGS) $(OUTPUT)/util.o
+	$(RM) $(PROGS) $(LIBS)
 
 .PHONY: all install clean

@@ -14,6 +14,7 @@
 #include "file.h"
 #include "irq.h"
 #include "module.h"
+#include "pv.h"
 #include "trace.h"
 #include "vm.h"
 

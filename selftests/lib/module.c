@@ -13,6 +13,7 @@ const struct wfx_knob wfx_knobs[WFX_NR_KNOBS + 1] = {
 	{ "spin_ns",		"0",		"12345" },
 	{ "park_ns",		"0",		"234567" },
 	{ "defer_ns",		"0",		"34567" },
+	{ "pv",			"none",		"defer idle" },
 	{ "halt_poll_ns",	"stock",	"45678" },
 	{ "locked",		"0",		"1" },
 };

@@ -7,7 +7,7 @@
 
 #define WFX_CLASS	"/sys/class/kvm_wfx"
 #define WFX_PARAMS	"/sys/module/kvm_wfx/parameters"
-#define WFX_NR_KNOBS	8
+#define WFX_NR_KNOBS	9
 
 struct wfx_knob {
 	const char *name;

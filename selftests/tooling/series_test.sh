@@ -7,7 +7,7 @@
 # shellcheck source=selftests/tooling/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-unset KDIR
+unset KDIR ONLY
 export GIT_AUTHOR_NAME=Test GIT_AUTHOR_EMAIL=test@example.org
 export GIT_COMMITTER_NAME=Test GIT_COMMITTER_EMAIL=test@example.org
 read_series
@@ -91,6 +91,18 @@ test_apply_inside_another_repository()
 	mv tree 'outer/my linux'
 	commit_tree outer outer
 	applies_like_patch 'outer/my linux'
+}
+
+test_apply_guest_part_alone()
+{
+	prepare
+	cp -a tree before
+	refused tree 'not a part of the series' make -s -C checkout apply KDIR="$PWD/tree" ONLY=x
+	expect 0 make -s -C checkout apply KDIR="$PWD/tree" ONLY=guest
+	holds tree/arch/arm64/Kconfig PARAVIRT_SPINLOCKS
+	holds tree/drivers/cpuidle/Kconfig.arm ARM_KVM_CPUIDLE
+	diff -r before/arch/arm64/kvm tree/arch/arm64/kvm
+	diff -r before/kernel/sched tree/kernel/sched
 }
 
 test_apply_twice()

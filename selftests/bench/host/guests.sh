@@ -34,12 +34,18 @@ ask()
 	while [ $((n += 1)) -le $guests ]; do receive $n; done
 }
 
-# boot GUEST-OPTION...
-boot()
+# launch GUEST-OPTION...
+launch()
 {
 	guests=$((guests + 1))
 	mkfifo "$dir/in$guests" "$dir/out$guests"
 	guest "$@" -- bench-guest <"$dir/in$guests" >"$dir/out$guests" &
 	eval "exec $((2 * guests + 1))>$dir/in$guests $((2 * guests + 2))<$dir/out$guests"
+}
+
+# boot GUEST-OPTION...: returns once the guest is up.
+boot()
+{
+	launch "$@"
 	receive $guests
 }

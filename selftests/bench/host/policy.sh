@@ -6,13 +6,21 @@
 CLASS=/sys/class/kvm_wfx
 PARAMETERS=/sys/module/kvm_wfx/parameters
 
-vms='' vmms='' changed='' placement=float verbose=''
+vms='' vmms='' changed='' placement=float idle_state=any verbose=''
+
+# offer SETTING...: for guests that are to find features when they boot.
+offer()
+{
+	modprobe kvm_wfx "$@"
+	offered=$*
+}
 
 # Guests boot before this, so that no policy shapes the state they start from.
 load_module()
 {
 	modprobe kvm_wfx
 	mkdir "$dir/defaults"
+	for setting in ${offered-}; do put default "$PARAMETERS/${setting%%=*}"; done
 	printf defaults
 	for file in "$PARAMETERS"/*; do
 		read -r value <"$file"
@@ -20,7 +28,11 @@ load_module()
 		printf ' %s=%s' "${file##*/}" "$value"
 	done
 	echo
-	[ "$guests" -gt 0 ] || return 0
+	[ "$guests" = 0 ] || find_vms
+}
+
+find_vms()
+{
 	vms=$(echo "$CLASS"/*)
 	vmms=$(cat "$CLASS"/*/pid)
 }
@@ -68,20 +80,23 @@ set_one()
 	fi
 }
 
-# policy KEY=VALUE...: undoes the last policy's parameters and placement first.
+# policy KEY=VALUE...: undoes the last policy's parameters, placement and idle state first.
 policy()
 {
 	for key in $changed; do
 		put "$(cat "$dir/defaults/$key")" "$PARAMETERS/$key"
 	done
-	changed='' where=float
+	changed='' where=float state=any
 	for setting; do
 		case $setting in
 		place=*) where=${setting#*=} ;;
+		state=*) state=${setting#*=} ;;
 		*) set_one "${setting%%=*}" "${setting#*=}" ;;
 		esac
 	done
 	place "$where"
+	[ "$state" = "$idle_state" ] || ask "only_idle_state $state"
+	idle_state=$state
 }
 
 show_policy()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash disable=SC2154 # The parts of bench-host share variables.
+# shellcheck shell=dash disable=SC2154,SC2034 # The parts of bench-host share variables.
 #
 # The workloads that have a part on the host. Each prints NAME=VALUE words.
 
@@ -33,6 +33,34 @@ host_cpu_after()
 	percent host_cpu $((used - lead_used)) $((elapsed - lead_elapsed))
 }
 
+# A thread that would use a fifth of a CPU if it never had to wait for one.
+start_neighbour()
+{
+	bench-rhythm 1 750 200 2000000000 &
+	hogs=$!
+}
+
+# beside_neighbour COMMAND: a guest's COMMAND, with the neighbour's work meanwhile
+# and the CPU time that the two took together.
+beside_neighbour()
+{
+	first=$(bench-clock "$hogs")
+	timed "$vmms" ask "$1"
+	last=$(bench-clock "$hogs")
+	worked=$((${last#* } - ${first#* }))
+	percent neighbour_work $worked $((${last% *} - ${first% *}))
+	echo "host_cpu_ns=$((used + worked))"
+}
+
+start_claimer()
+{
+	mkfifo "$dir/claimer"
+	bench-claim >"$dir/claimer" &
+	claimer=$!
+	read -r _ <"$dir/claimer"
+	find_vms
+}
+
 # Puts the VM in one cgroup, and a busy loop for each CPU in its sibling.
 start_hogs()
 {
@@ -62,6 +90,13 @@ shares()
 	last=$(bench-clock $hogs)
 	percent vm_share "$used" $((elapsed * cpus))
 	percent neighbour_share $((${last#* } - ${first#* })) $(((${last% *} - ${first% *}) * cpus))
+}
+
+# shares_and_wakeups SECONDS: then, for a fifth as long, a real-time loop of 1 ms.
+shares_and_wakeups()
+{
+	shares "$1"
+	bench-sleep realtime 1000 $(($1 * 200))
 }
 
 # stalls MS: a 1 ms timer loop on every vCPU and, at once, on every host CPU.

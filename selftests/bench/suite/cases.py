@@ -27,6 +27,7 @@ def faster(times: float, against: tuple[str, ...] = MAINLINE) -> Target:
 
 
 NO_SLOWER = faster(1 / 1.02)
+NO_SLOWER_THAN_STOCK = faster(1 / 1.02, ("stock",))
 NEAR_NOTRAP = Target("latency_ns", high=1.1, against=("notrap",))
 
 
@@ -97,6 +98,36 @@ def exit_cost(name: str, arguments: str, text: str) -> Case:
                 always="wfe_trap=trap")
 
 
+def with_pv(case: Case, *targets: Target) -> Case:
+    """Also with a cooperating guest, which the targets are for."""
+    return replace(case, policies=(*case.policies, "pv"),
+                   targets=case.targets + tuple(replace(t, policy="pv") for t in targets))
+
+
+def sleeplock(kind: str, cpus: int, text: str) -> Case:
+    case = in_guest(kind, 4, cpus, f"bench-sleeplock {kind} 60000",
+                    f"One hot {kind}: a thread on each vCPU makes an equal part of 60,000 {text}.")
+    return with_pv(replace(case, policies=("stock", "ours")), faster(1.4, ("stock",)))
+
+
+def apart(name: str, command: str, text: str) -> Case:
+    return Case(
+        f"apart-{name}-4on2", f"{text} Beside it runs a host thread that would use 20% of a CPU."
+        " Host CPU is the time that the VM and that thread take together.",
+        2, ("--vcpus 4",), f"beside_neighbour '{command}'", setup="start_neighbour",
+        metrics=("time_ns", "neighbour_work_pct", "host_cpu_ns"),
+        policies=("stock", "yield:defer_ns=0", "deferral:stock,defer_ns=default,pv=defer",
+                  "blocking:stock,pv=spinlock", "together:pv=defer+spinlock", "pv"))
+
+
+def idle_states(name: str, vcpus: int, command: str, text: str) -> Case:
+    return replace(
+        idle(f"states-{name}", vcpus, command, f"{text}, with one of pv=idle's states enabled."),
+        metrics=("latency_ns",),
+        policies=("polling:pv=idle,state=poll", "light:pv=idle,state=light,wfi_trap=notrap",
+                  "light-trapped:pv=idle,state=light,wfi_trap=trap", "deep:pv=idle,state=deep"))
+
+
 SMALL_TEXT = (" That is less than the other cases' 0.1 s of work without overcommit: mainline is"
               " so slow here that as much would not fit in ten minutes of emulation.")
 TWO_VMS = Case(
@@ -106,14 +137,17 @@ TWO_VMS = Case(
 HALF_EACH = (Target("vm_share_pct", 47, 53), Target("neighbour_share_pct", 47, 53))
 
 OVERCOMMIT = (
-    replace(hackbench("hackbench", 4, 2, "", faster(2.0), faster(1.5, ("stock",)),
-                      Target("stats/wfe_exits", high=0.2, against=("stock",))), headline=True),
-    replace(spinlock("spinlock", 4, "getrlimit", 70000, "." + SMALL_TEXT,
-                     faster(4), faster(1, ("stock",))), headline=True),
-    replace(hackbench("hackbench", 8, 1, "", faster(1.25)), headline=True),
+    with_pv(replace(hackbench("hackbench", 4, 2, "", faster(2.0), faster(1.5, ("stock",)),
+                              Target("stats/wfe_exits", high=0.2, against=("stock",))),
+                    headline=True),
+            faster(2.3, ("stock",)), faster(1.1, ("ours",))),
+    with_pv(replace(spinlock("spinlock", 4, "getrlimit", 70000, "." + SMALL_TEXT,
+                             faster(4), faster(1, ("stock",))), headline=True), faster(10)),
+    with_pv(replace(hackbench("hackbench", 8, 1, "", faster(1.25)), headline=True), faster(1.35)),
     replace(membarrier(4, 1, 100, SMALL_TEXT, faster(10)),
             policies=(*MAINLINE, *APART, "ours"), headline=True),
-    replace(hackbench("hackbench", 2, 2, "", NO_SLOWER), headline=True),
+    with_pv(replace(hackbench("hackbench", 2, 2, "", NO_SLOWER), headline=True),
+            NO_SLOWER_THAN_STOCK),
     replace(hackbench("hackbench-yield", 4, 2, ", with the simpler values of yield"),
             policies=(*APART, "ours")),
     replace(in_guest("hackbench-notrap", 2, 1, "run_hackbench 20",
@@ -135,10 +169,10 @@ OVERCOMMIT = (
             " while the other has room, or spread one to a CPU."),
     in_guest("dbench", 4, 2, DBENCH, DBENCH_TEXT, NO_SLOWER),
     in_guest("pbzip2", 4, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
-    in_guest("dbench", 2, 2, DBENCH, DBENCH_TEXT, NO_SLOWER),
-    in_guest("pbzip2", 2, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
-    spinlock("spinlock", 2, "getrlimit", 120000, ".", NO_SLOWER),
-    membarrier(2, 2, 15000, "", NO_SLOWER),
+    with_pv(in_guest("dbench", 2, 2, DBENCH, DBENCH_TEXT, NO_SLOWER), NO_SLOWER_THAN_STOCK),
+    with_pv(in_guest("pbzip2", 2, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER), NO_SLOWER_THAN_STOCK),
+    with_pv(spinlock("spinlock", 2, "getrlimit", 120000, ".", NO_SLOWER), NO_SLOWER_THAN_STOCK),
+    with_pv(membarrier(2, 2, 15000, "", NO_SLOWER), NO_SLOWER_THAN_STOCK),
     share("share", "ask hackbench_for_ever", "A guest that runs hackbench without pause, and a"
           " busy loop on each CPU in a sibling cgroup of equal weight: each side's part of the"
           " CPUs over 0.25 s.", *HALF_EACH),
@@ -182,8 +216,10 @@ IDLE = (
     neighbour(5000, 1000, True),
     idle("wake-ipi", 2, "bench-wake ipi 800", "The mean of 800 wake-ups of a thread on a vCPU"
          " that has been idle for 100 µs." + HALTED_TEXT, NEAR_NOTRAP),
-    idle("wake-pipe", 2, "bench-wake pipe 3500", "The mean of 3,500 round trips through pipes"
-         " between two vCPUs." + HALTED_TEXT, NEAR_NOTRAP),
+    replace(idle("wake-pipe", 2, "bench-wake pipe 3500", "The mean of 3,500 round trips through"
+                 " pipes between two vCPUs." + HALTED_TEXT, NEAR_NOTRAP,
+                 Target("latency_ns", high=0.5, against=("stock",), policy="pv-idle")),
+            policies=(*IDLE_POLICIES, "pv-idle:pv=idle")),
     Case("vhost-net", "TCP requests and replies of 64 bytes for 0.1 s, over virtio-net with"
          " vhost-net on a tap device. The vCPU, the vhost thread and the VMM share one CPU; the"
          " client has the other.",
@@ -209,7 +245,33 @@ IDLE = (
     sleeper(1000, 300),
 )
 
-CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE}
+COOPERATING = (
+    *(sleeplock("mutex", cpus, "reads of a page through one file position") for cpus in (1, 2)),
+    *(sleeplock("rwsem", cpus, "writes of a page to one file") for cpus in (1, 2)),
+    replace(hackbench("holders", 4, 2, ": how often a vCPU loses its CPU while the guest's count"
+                      " says that it holds a lock. Both policies have pv=defer, which makes the"
+                      " count readable; undeferred has defer_ns=0",
+                      Target("stats/pv_holder_preempted", high=0.2, against=("undeferred",),
+                             policy="deferred")),
+            metrics=("time_ns", "stats/pv_holder_preempted"),
+            policies=("undeferred:pv=defer,defer_ns=0", "deferred:pv=defer")),
+    Case("claim-1on1", "A bare guest that claims to be in a critical section for ever, and a busy"
+         " loop in a sibling cgroup: the loop's part of the CPU over 1 s, then the mean lateness of"
+         " a SCHED_FIFO task that sleeps 1 ms at a time.",
+         1, (), "shares_and_wakeups 1",
+         (Target("neighbour_share_pct", low=49, summary=min, policy="deferred"),
+          Target("latency_ns", high=1, against=("stock",), policy="deferred")),
+         metrics=("neighbour_share_pct", "latency_ns", "stats/defer_granted"),
+         policies=("stock", "deferred:pv=defer"), setup="start_claimer; start_hogs"),
+    idle_states("timer", 1, "run_cyclictest 100", "cyclictest's mean over 100 periods of 1 ms"),
+    idle_states("ipi", 2, "bench-wake ipi 400", "The mean of 400 wake-ups of a thread on a vCPU"
+                " that has been idle for 100 µs"),
+    apart("hackbench", HACKBENCH, "hackbench -g 1 -l 100."),
+    apart("dbench", DBENCH, DBENCH_TEXT),
+    apart("forks", "run_forks 120", "A shell on each vCPU starts its part of 120 short programs."),
+)
+
+CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE + COOPERATING}
 
 
 def select(patterns: list[str]) -> list[Case]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from .cases import CASES
-from .model import MAINLINE, Result, values
+from .model import Result, values
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 760, 220, 680, 84, 24
 INK, MUTED, GRID, OURS, OTHER = "#1f2328", "#59636e", "#d8dee4", "#1f6fb4", "#9dc1e0"
@@ -15,6 +15,7 @@ INK, MUTED, GRID, OURS, OTHER = "#1f2328", "#59636e", "#d8dee4", "#1f6fb4", "#9d
 @dataclass(frozen=True)
 class Row:
     name: str
+    ours: bool
     speeds: list[float]
     middle: float
     mainline: list[float]
@@ -22,19 +23,24 @@ class Row:
 
 
 def rows(results: dict[str, Result]) -> list[Row]:
+    """A row for each policy with a speed target, against the baseline of the case's first."""
     found = []
     for name, result in results.items():
         samples = result["samples"]
-        target = next((t for t in CASES[name].targets if t.speedup), None)
-        if not target or not (baseline := target.baseline(samples)):
+        targets = [t for t in CASES[name].targets if t.speedup]
+        if not targets or not (baseline := targets[0].baseline(samples)):
             continue
-        base = values(samples, baseline, target.metric)
-        for policy in sorted(samples.keys() - MAINLINE, key=lambda p: (p != "ours", p)):
-            times = values(samples, policy, target.metric)
-            found.append(Row(name if policy == "ours" else f"with yield={policy}",
+        metric = targets[0].metric
+        base = values(samples, baseline, metric)
+        labels = {"ours": name, "pv": "with pv", "pending": "with yield=pending",
+                  "ipi": "with yield=ipi"}
+        for policy in (p for p in labels if p in samples):
+            times = values(samples, policy, metric)
+            found.append(Row(labels[policy], policy == "ours",
                              [median(base) / time for time in times], median(base) / median(times),
                              [median(base) / time for time in base],
-                             target.low if policy == "ours" else None))
+                             next((t.low for t in targets
+                                   if t.policy == policy and baseline in t.against), None)))
     return found
 
 
@@ -79,10 +85,10 @@ def svg(results: dict[str, Result]) -> str:
                   text(x(tick), bottom + 18, f"{tick:g}×", MUTED, 'text-anchor="middle"')]
     for index, row in enumerate(data):
         y = TOP + ROW * (index + 0.5)
-        parts += [text(LEFT - 12, y + 4, row.name, INK if row.target else MUTED,
+        parts += [text(LEFT - 12, y + 4, row.name, INK if row.ours else MUTED,
                        'text-anchor="end"'),
                   box(x(min(row.mainline)), x(max(row.mainline)), y, 16, GRID),
-                  box(x(1), x(row.middle), y, 10, OURS if row.target else OTHER),
+                  box(x(1), x(row.middle), y, 10, OURS if row.ours else OTHER),
                   box(x(min(row.speeds)), x(max(row.speeds)), y, 1.5, INK),
                   text(WIDTH - 16, y + 4, f"{row.middle:.2f}×", more='text-anchor="end"')]
         if row.target:

@@ -33,7 +33,7 @@ def values(samples: Samples, policy: str, metric: str) -> list[float]:
 
 @dataclass(frozen=True)
 class Target:
-    """Bounds on a metric or, with `against`, on its ratio to the best of those policies."""
+    """Bounds on a policy's metric or, with `against`, on its ratio to the best of those."""
 
     metric: str
     low: float = -math.inf
@@ -41,6 +41,7 @@ class Target:
     against: tuple[str, ...] = ()
     speedup: bool = False
     summary: Callable[[list[float]], float] = median
+    policy: str = "ours"
 
     def baseline(self, samples: Samples) -> str | None:
         """The best of the policies to beat, if all of them were measured."""

@@ -8,8 +8,8 @@ from .model import BenchError, Case
 Settings = dict[str, str]
 
 STOCK = {"wfe_trap": "stock", "wfi_trap": "stock", "yield": "stock", "spin_ns": "0",
-         "park_ns": "0", "defer_ns": "0", "halt_poll_ns": "stock"}
-OURS = dict.fromkeys(STOCK, "default")
+         "park_ns": "0", "defer_ns": "0", "halt_poll_ns": "stock", "pv": "none"}
+OURS = dict.fromkeys(STOCK, "default") | {"pv": "none"}
 
 
 def named(idle: bool) -> dict[str, Settings]:
@@ -23,6 +23,7 @@ def named(idle: bool) -> dict[str, Settings]:
         "ours": OURS,
         "pending": OURS | {"yield": "pending"},
         "ipi": OURS | {"yield": "ipi"},
+        "pv": OURS | {"pv": "preempted,defer,spinlock,idle"},
     }
 
 
@@ -39,7 +40,7 @@ def parse(spec: str, case: Case) -> tuple[str, Settings]:
         if item in known:
             settings |= known[item]
         elif match := re.fullmatch(r"(\w+)=([\w.+-]+)", item, re.ASCII):
-            settings[match[1]] = match[2]
+            settings[match[1]] = match[2].replace("+", ",")
         else:
             raise BenchError(f"policy '{spec}': '{item}' is neither KEY=VALUE nor one of "
                              + ", ".join(known))

@@ -6,7 +6,7 @@ import textwrap
 from statistics import median
 
 from .cases import CASES
-from .model import Case, Result, Target, values
+from .model import MAINLINE, Case, Result, Target, values
 from .units import label, number, quantity, spread
 
 Table = list[list[str]]
@@ -30,12 +30,13 @@ def goal(target: Target) -> str:
     return f"{'speed' if target.speedup else label(target.metric)} {bounds}"
 
 
-def judged(case: Case, result: Result, tuning: bool) -> list[str]:
-    """The policies that targets apply to."""
+def judged(case: Case, target: Target, result: Result, tuning: bool) -> list[str]:
+    """The policies that a target applies to."""
     if case.kernels:
         return [case.kernels[-1]]
-    rivals = {policy for target in case.targets for policy in target.against}
-    return [policy for policy in result["samples"] if policy not in rivals] if tuning else ["ours"]
+    if not tuning:
+        return [target.policy]
+    return [policy for policy in result["samples"] if policy not in (*MAINLINE, *target.against)]
 
 
 def verdicts(results: dict[str, Result], tuning: bool = False) -> Table:
@@ -43,10 +44,11 @@ def verdicts(results: dict[str, Result], tuning: bool = False) -> Table:
     rows = [["case", "target", "against", "measured", "verdict"]]
     for name, result in results.items():
         for target in CASES[name].targets:
-            for policy in judged(CASES[name], result, tuning):
+            for policy in judged(CASES[name], target, result, tuning):
                 figure = target.figure(result["samples"], policy)
                 if figure is not None:
-                    rows.append([f"{name} ({policy})" if tuning else name, goal(target),
+                    named = tuning or target.policy != "ours"
+                    rows.append([f"{name} ({policy})" if named else name, goal(target),
                                  target.baseline(result["samples"]) or "", show(target, figure),
                                  "met" if target.low <= figure <= target.high else "missed"])
     return rows

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .model import BenchError, Case, Result, Sample
-from .policies import Settings
+from .policies import STOCK, Settings
 from .units import label, quantity
 
 TOP = Path(__file__).resolve().parents[3]
@@ -16,8 +16,20 @@ TOP = Path(__file__).resolve().parents[3]
 SECONDS_A_STEP = 120
 
 
+def words_of(settings: Settings) -> str:
+    return " ".join(f"{key}={value}" for key, value in settings.items())
+
+
 def switch_to(settings: Settings) -> str:
-    return "policy " + " ".join(f"{key}={value}" for key, value in settings.items())
+    return f"policy {words_of(settings)}"
+
+
+def by_boot(case: Case, policies: dict[str, Settings]) -> list[dict[str, Settings]]:
+    """A guest looks for features when it boots, so each value of pv needs a boot of its own."""
+    boots: dict[str, dict[str, Settings]] = {}
+    for name, settings in policies.items():
+        boots.setdefault(settings["pv"] if case.guests else "", {})[name] = settings
+    return list(boots.values())
 
 
 def prepare(case: Case) -> list[str]:
@@ -30,10 +42,12 @@ def interleave(case: Case, policies: dict[str, Settings], reps: int) -> list[str
     """A warm-up, then rounds of every policy, each round starting one policy later."""
     names = list(policies)
     order = [names[(rep + i) % len(names)] for rep in range(reps) for i in range(len(names))]
-    steps = [switch_to(policies.get("ours", policies[names[0]])), f"{case.measure} >/dev/null"]
+    first = policies.get("ours", policies[names[0]])
+    steps = [switch_to(first), f"{case.measure} >/dev/null"]
     for name in order:
         steps += [switch_to(policies[name]), f"sample {name} {case.measure}"]
-    return prepare(case) + steps
+    offer = [f"offer {words_of(STOCK | {'pv': first['pv']})}"] if first["pv"] != "none" else []
+    return offer + prepare(case) + steps
 
 
 def parse_words(words: list[str]) -> dict[str, str]:
@@ -102,7 +116,9 @@ def pool(results: list[Result]) -> Result:
     """Several boots of one case as one result."""
     pooled = results[0].copy()
     pooled["samples"] = {}
+    pooled["policies"] = {}
     for result in results:
+        pooled["policies"] |= result["policies"]
         for policy, samples in result["samples"].items():
             pooled["samples"].setdefault(policy, []).extend(samples)
     pooled["seeds"] = sorted({seed for result in results for seed in result["seeds"]})

@@ -35,7 +35,8 @@ def arguments() -> argparse.Namespace:
     add("--policy", action="append", metavar="NAME[:ITEM,...]",
         help=f"instead of the case's policies; repeatable. {', '.join(policies.named(False))}, or"
         " a new name with items: a policy to start from (default ours), KNOB=VALUE,"
-        " MODULE_PARAMETER=VALUE, place=float|spread|stack")
+        " pv=FEATURE+..., MODULE_PARAMETER=VALUE, place=float|spread|stack,"
+        " state=poll|light|deep")
     add("--reps", type=positive, metavar="N", help="repetitions of each policy in each boot")
     add("--seed", type=positive, action="append", metavar="N",
         help="repeatable: a boot for each seed, with the repetitions pooled (default 1)")
@@ -66,21 +67,22 @@ def run(cases: list[Case], args: argparse.Namespace) -> int:
     path = RESULTS.with_name("tuning.json") if tuning else RESULTS
     seeds = sorted(set(args.seed or [1]))
     plans = [(case, chosen_policies(case, args.policy)) for case in cases]
-    boots: dict[str, list[Result]] = {case.name: [] for case in cases}
     results: dict[str, Result] = {}
 
     executor = ThreadPoolExecutor(args.jobs)
     try:
-        jobs = {executor.submit(rig.measure, case, chosen, args.reps or case.reps, seed): case.name
-                for case, chosen in plans for seed in seeds}
+        boots = {case.name: [executor.submit(rig.measure, case, part, args.reps or case.reps, seed)
+                             for part in rig.by_boot(case, chosen) for seed in seeds]
+                 for case, chosen in plans}
+        jobs = {job: name for name in boots for job in boots[name]}
         for job in as_completed(jobs):
             name = jobs[job]
             try:
-                boots[name].append(job.result())
+                job.result()
             except BenchError as error:
                 print(f"bench: {error}", file=sys.stderr)
-            if len(boots[name]) == len(seeds):
-                results[name] = rig.pool(boots[name])
+            if name not in results and all(b.done() and not b.exception() for b in boots[name]):
+                results[name] = rig.pool([boot.result() for boot in boots[name]])
                 print(report.case_text(name, results[name], args.counters), flush=True)
                 store.merge(path, {name: results[name]}, pages=not tuning)
     finally:

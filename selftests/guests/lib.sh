@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+#
+# The harness of the tests with Linux guests, which run in the rig's host. Each
+# function called test_* is one KTAP case, run under "set -e" with the module
+# freshly loaded. Arguments select cases by name.
+
+# shellcheck source=/dev/null
+. /selftests/kselftest/ktap_helpers.sh
+# shellcheck source=selftests/bench/host/guests.sh
+. /bench/host/guests.sh
+
+ALL='preempted defer spinlock idle'
+
+die()
+{
+	echo "$*" >&2
+	exit 1
+}
+
+# await COMMAND...: the limit only turns a hang into a failure.
+await()
+{
+	for _ in $(seq 600); do
+		if "$@"; then return; fi
+		sleep 0.2
+	done
+	die "never true: $*"
+}
+
+# inside COMMAND: runs it in the newest guest, which has the functions of inside.sh.
+inside()
+{
+	send "$guests" ". /added/inside.sh; $1"
+	receive "$guests"
+}
+
+offer()
+{
+	echo "$1" >/sys/module/kvm_wfx/parameters/pv
+}
+
+# Four vCPUs on the host's two CPUs.
+GUEST='--vcpus 4 --memory 128 --add /added/inside.sh'
+
+# start GUEST-OPTION...: sets vm to its directory in sysfs, if it has one.
+start()
+{
+	# shellcheck disable=SC2086 # $GUEST is a list.
+	boot $GUEST "$@"
+	vm=$(echo /sys/class/kvm_wfx/*)
+}
+
+stop()
+{
+	send "$guests" "exit 0"
+	wait $! || die "the guest ended with status $?"
+}
+
+# uses FEATURES: the guest has chosen these, and no others.
+uses()
+{
+	found=$(inside features)
+	[ "$found" = "$1" ] || die "the guest uses '$found', not '$1'"
+}
+
+is_above()
+{
+	[ "$(cat "$vm/stats/$1")" -gt "$2" ]
+}
+
+# grows COUNTER
+grows()
+{
+	await is_above "$1" "$(cat "$vm/stats/$1")"
+}
+
+# stays COUNTER...: not while the guest's load makes progress.
+stays()
+{
+	inside torture_advances
+	before=$(cd "$vm/stats" && cat "$@")
+	inside torture_advances
+	[ "$(cd "$vm/stats" && cat "$@")" = "$before" ] || die "one of these has changed: $*"
+}
+
+run_case()
+(
+	set -e
+	dir=$(mktemp -d)
+	[ ! -d /sys/module/kvm_wfx ] || rmmod kvm_wfx
+	[ ! -d /lib/modules/"$(uname -r)" ] || modprobe kvm_wfx
+	trap 'jobs -p >"$dir/jobs"; xargs -r kill <"$dir/jobs" 2>/dev/null; wait' EXIT
+	"$1"
+)
+
+run_tests()
+{
+	# shellcheck disable=SC2046 # A list of names.
+	[ $# -gt 0 ] || set -- $(sed -n 's/^\(test_[a-z_]*\)()$/\1/p' "$0")
+
+	ktap_print_header
+	ktap_set_plan $#
+	for name; do
+		run_case "$name" >/tmp/case.log 2>&1
+		# shellcheck disable=SC2181 # As a condition, the case would lose its "set -e".
+		if [ $? = 0 ]; then
+			ktap_test_pass "${name#test_}"
+		else
+			sed 's/^/# | /' /tmp/case.log
+			ktap_test_fail "${name#test_}"
+		fi
+	done
+	ktap_finished
+}

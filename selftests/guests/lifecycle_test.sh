@@ -1,0 +1,150 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+#
+# A guest under lock load runs on while its features go, come back, or are set up anew.
+
+# shellcheck source=selftests/guests/lib.sh
+. /added/lib.sh
+
+start_loaded()
+{
+	offer "$ALL"
+	start "$@"
+	uses "$ALL"
+	inside "torture_start spin_lock"
+	is_served
+}
+
+is_served()
+{
+	grows pv_wait_kicked
+	grows pv_preempted
+}
+
+is_not_served()
+{
+	stays pv_wait_kicked pv_wait_unkicked pv_kick pv_preempted
+}
+
+finish()
+{
+	inside "torture_advances && torture_stop && torture mutex_lock"
+	stop
+}
+
+test_pv_cleared_and_module_unloaded()
+{
+	start_loaded
+	echo none >"$vm/pv"
+	is_not_served
+	echo default >"$vm/pv"
+	is_served
+
+	rmmod kvm_wfx
+	inside torture_advances
+	modprobe kvm_wfx
+	echo "$ALL" >"$vm/pv"
+	is_served
+	finish
+}
+
+# The options of QEMU for guest N to take commands from a pipe.
+monitor()
+{
+	mkfifo "$dir/monitor$1.in"
+	touch "$dir/monitor$1.out"
+	echo "-monitor pipe:$dir/monitor$1"
+}
+
+has_one_vm()
+{
+	vm=$(echo /sys/class/kvm_wfx/*)
+	[ -d "$vm" ]
+}
+
+# migrate FEATURES: to a new QEMU, whose VM is offered these.
+migrate()
+{
+	from=$guests sender=$! socket=$dir/socket$guests
+	offer "$1"
+	# shellcheck disable=SC2086 # $GUEST is a list.
+	launch $GUEST --qemu "$(monitor $((from + 1))) -incoming unix:$socket"
+	await test -S "$socket"
+	printf '%s\n' 'migrate_set_parameter downtime-limit 100000' \
+		'migrate_set_parameter max-bandwidth 100G' "migrate unix:$socket" quit \
+		>"$dir/monitor$from.in"
+	# To vm-run, a guest that moves away has stopped unexpectedly.
+	wait "$sender" || :
+	await has_one_vm
+	inside torture_advances
+}
+
+test_migration_away_and_back()
+{
+	start_loaded --qemu "$(monitor 1)"
+	migrate none
+	is_not_served
+	migrate "$ALL"
+	is_served
+	finish
+}
+
+test_migration_of_a_plain_guest()
+{
+	start --qemu "$(monitor 1)"
+	inside "torture_start spin_lock"
+	migrate "$ALL"
+	is_not_served
+	uses ''
+	finish
+}
+
+# restart COMMAND: one that boots the guest again.
+restart()
+{
+	inside "touch /tmp/old; $1"
+	inside "test ! -e /tmp/old && torture_start spin_lock"
+}
+
+test_reboot()
+{
+	start_loaded --qemu '-action reboot=reset'
+	echo preempted,spinlock >"$vm/pv"
+	restart 'reboot -f'
+	uses 'preempted spinlock'
+	is_served
+	finish
+}
+
+# The second kernel declines all that the first one used the shared words for.
+test_kexec()
+{
+	start_loaded --memory 256 --add /guest/patched/Image
+	inside "cd / && find . -xdev ! -name Image | cpio -o -H newc >/tmp/initrd 2>/dev/null"
+	inside "kexec -s -l /added/Image --initrd /tmp/initrd --reuse-cmdline \
+		--append clocksource.arm_arch_timer.evtstrm=0"
+	restart 'kexec -e'
+	uses 'defer spinlock idle'
+	grows pv_wait_kicked
+	stays pv_preempted
+	finish
+}
+
+has_flagged()
+{
+	grep -q "vcpu=$1 preempted=1" /sys/kernel/tracing/trace
+}
+
+test_cpu_hotplug()
+{
+	start_loaded
+	inside "replug && replug"
+	echo 1 >/sys/kernel/tracing/events/kvm/kvm_wfx_flags/enable
+	for vcpu in 0 1 2 3; do await has_flagged $vcpu; done
+	echo 0 >/sys/kernel/tracing/events/kvm/kvm_wfx_flags/enable
+	is_served
+	finish
+}
+
+run_tests "$@"
