@@ -10,6 +10,7 @@
 # shellcheck source=selftests/bench/host/guests.sh
 . /bench/host/guests.sh
 
+# shellcheck disable=SC2034
 ALL='preempted defer spinlock idle'
 
 die()
@@ -87,7 +88,6 @@ stays()
 run_case()
 (
 	set -e
-	dir=$(mktemp -d)
 	[ ! -d /sys/module/kvm_wfx ] || rmmod kvm_wfx
 	[ ! -d /lib/modules/"$(uname -r)" ] || modprobe kvm_wfx
 	trap 'jobs -p >"$dir/jobs"; xargs -r kill <"$dir/jobs" 2>/dev/null; wait' EXIT
@@ -102,6 +102,7 @@ run_tests()
 	ktap_print_header
 	ktap_set_plan $#
 	for name; do
+		dir=$(mktemp -d)
 		run_case "$name" >/tmp/case.log 2>&1
 		# shellcheck disable=SC2181 # As a condition, the case would lose its "set -e".
 		if [ $? = 0 ]; then

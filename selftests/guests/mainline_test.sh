@@ -10,7 +10,7 @@
 test_mainline_kvm()
 {
 	grep -q Debian /proc/version || die "the host is not Debian's kernel"
-	start
+	start --kernel patched
 	inside "dmesg | grep -q 'using stolen time PV'"
 	uses ''
 	inside "torture spin_lock mutex_lock"
