@@ -7,8 +7,7 @@ endif
 
 obj-m += kvm_wfx.o
 kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o vm.o sysfs.o stats.o \
-	vcpu.o siblings.o trap.o wait.o ipi.o convoy.o share.o defer.o flags.o \
-	decide.o decode.o)
+	vcpu.o siblings.o trap.o wait.o ipi.o convoy.o share.o defer.o decide.o decode.o)
 
 ifdef CONFIG_KUNIT
 obj-m += kvm_wfx_kunit.o

@@ -3,8 +3,8 @@
 
 #include "wfx.h"
 
-/* The end of a section does not trap: look for it after this, and then ever more seldom */
-#define FIRST_LOOK_NS	(2 * NSEC_PER_USEC)
+/* The end of a section does not trap. More frequent looks would leave it no time to end. */
+#define LOOK_NS		(8 * NSEC_PER_USEC)
 
 /* Linux sends most SGIs with a lock held, which their target wants next */
 static bool just_sent_sgi(struct kvm_vcpu *vcpu)
@@ -21,7 +21,7 @@ static bool in_critical_section(struct kvm_vcpu *vcpu)
 /* Is this a bad moment for the vCPU to give its CPU away of its own accord? */
 bool wfx_must_stay(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 {
-	return wfx_knob(vm, WFX_DEFER_NS) && !TUNE(1) && kvm_wfx_pv_holds_lock(vcpu);
+	return wfx_knob(vm, WFX_DEFER_NS) && kvm_wfx_pv_holds_lock(vcpu);
 }
 
 /* Called before the SGI wakes @target, which may then preempt the sender */
@@ -86,7 +86,7 @@ void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *
 		return;
 
 	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER))
-		limit = min_t(u64, limit, ns + ns / 2 + FIRST_LOOK_NS);
+		limit = min_t(u64, limit, ns + max_t(u64, LOOK_NS, ns / 8));
 
 	act->verb = KVM_WFX_DEFER;
 	act->until = v->defer.start + limit;

@@ -21,7 +21,7 @@
 #pragma weak kvm_wfx_peek_code
 #pragma weak kvm_wfx_policy_changed
 #pragma weak kvm_wfx_pv_holds_lock
-#pragma weak kvm_wfx_pv_set_flags
+#pragma weak kvm_wfx_pv_mark_preempted
 #pragma weak kvm_wfx_register
 #pragma weak kvm_wfx_trace_defer
 #pragma weak kvm_wfx_trace_spin

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whether WFE and WFI trap, decided again at every entry */
+/* Whether WFE and WFI trap and an idle guest may poll, decided again at every entry */
 
 #include "wfx.h"
 
@@ -83,14 +83,20 @@ void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	if (run_delay - v->run_delay > STARVED_NS)
 		note_starvation(vm);
 
+	if (!minds_company(vm))
+		return;
+
+	if (v->preempted_at)
+		wfx_company_seen(&v->company, v->preempted_at);
+
 	/* More than the switch from the idle task: others ran while it slept */
-	if (minds_company(vm) && v->last_cpu == vcpu->cpu &&
-	    kvm_wfx_cpu_switches(vcpu->cpu) - v->switches > 1)
+	if (v->last_cpu == vcpu->cpu && kvm_wfx_cpu_switches(vcpu->cpu) - v->switches > 1)
 		wfx_company_seen(&v->company, ktime_get_ns());
 }
 
 void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 {
+	bool displaced = wfx_is(vm, vcpu, WFX_DISPLACED);
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 	int cpu = smp_processor_id();
 
@@ -104,16 +110,23 @@ void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	if (kvm_wfx_is_parked(vcpu))
 		note_starvation(vm);
 
-	/* Another task runs next. A preempted vCPU counts as runnable itself. */
-	if (minds_company(vm) && kvm_wfx_cpu_runnable(cpu) > task_is_running(current))
+	/* Another task runs next. One that preempts is in a hurry: note it at the next load. */
+	v->preempted_at = displaced && vcpu->preempted ? v->left_at : 0;
+	if (!v->preempted_at && minds_company(vm) &&
+	    kvm_wfx_cpu_runnable(cpu) > task_is_running(current))
 		wfx_company_seen(&v->company, ktime_get_mono_fast_ns());
+}
+
+static bool is_short_of_cpus(struct wfx_vm *vm, u64 now)
+{
+	return now < READ_ONCE(vm->starved_until) || wfx_any(vm, WFX_DISPLACED);
 }
 
 static void auto_wfe(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
 		     u64 now, bool wanted)
 {
 	/* A wait may be for a sibling that lacks a CPU, and could have this one */
-	bool trap = wanted || now < READ_ONCE(vm->starved_until) || wfx_any(vm, WFX_DISPLACED);
+	bool trap = wanted || is_short_of_cpus(vm, now);
 
 	set_state(vcpu, entry, KVM_WFX_WFE, trap, trap ? WFX_SHARED : WFX_ALONE);
 }
@@ -145,13 +158,18 @@ static void auto_wfi(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry, u64 now
 void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
 {
 	int wfe = wfx_knob(vm, WFX_WFE_TRAP), wfi = wfx_knob(vm, WFX_WFI_TRAP);
+	bool polls = kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE);
 	bool wanted = false;
 	u64 now = 0;
 
-	if (wfe == KVM_WFX_TRAP_AUTO || wfi == KVM_WFX_TRAP_AUTO) {
+	if (wfe == KVM_WFX_TRAP_AUTO || wfi == KVM_WFX_TRAP_AUTO || polls) {
 		now = ktime_get_ns();
 		wanted = wfx_crowded();
 	}
+
+	if (polls)
+		entry->may_poll = !wanted && !is_short_of_cpus(vm, now) &&
+				  now >= wfx_vcpu(vcpu)->company.shared_until;
 
 	if (wfe == KVM_WFX_TRAP_AUTO)
 		auto_wfe(vm, vcpu, entry, now, wanted);

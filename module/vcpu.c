@@ -37,7 +37,10 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	wfx_traps_put(vm, vcpu);
 	wfx_convoy_stop(vcpu);
 	wfx_defer_put(vcpu);
-	wfx_flags_put(vm, vcpu);
+
+	if (vcpu->scheduled_out && (vcpu->preempted || kvm_wfx_is_parked(vcpu)) &&
+	    kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_PREEMPTED))
+		kvm_wfx_pv_mark_preempted(vcpu);
 
 	/* It may stay in the VMM, and leave idle the CPU that a sibling gave it */
 	if (!vcpu->scheduled_out && wfx_any(vm, WFX_DISPLACED)) {
@@ -55,8 +58,6 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 
 	wfx_choose_traps(vm, vcpu, entry);
 
-	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_PREEMPTED | KVM_WFX_PV_IDLE))
-		wfx_flags_enter(vm, vcpu);
 	if (v->defer.displaced)
 		wfx_defer_enter(vcpu);
 

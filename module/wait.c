@@ -255,7 +255,7 @@ void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
 	int yield = wfx_knob(vm, WFX_YIELD);
 	u64 now;
 
-	if (kvm_wfx_awaits_kick(vcpu) && (!wfx_park_limit(vm) || TUNE(2))) {
+	if (kvm_wfx_awaits_kick(vcpu) && !wfx_park_limit(vm)) {
 		block(vm, act);
 		return;
 	}

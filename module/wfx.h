@@ -63,6 +63,7 @@ struct wfx_vcpu {
 	u64 halt_start;
 	u64 run_delay;		/* of its thread, when it left its CPU */
 	u64 switches;		/* of that CPU, at that time */
+	u64 preempted_at;	/* that time, if it left for another task */
 
 	/* wait.c */
 	struct {
@@ -278,11 +279,5 @@ void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *
 void wfx_defer_put(struct kvm_vcpu *vcpu);
 void wfx_defer_enter(struct kvm_vcpu *vcpu);
 bool wfx_must_stay(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
-
-/* flags.c */
-void wfx_flags_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
-void wfx_flags_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
-extern int wfx_tune; //TUNE
-#define TUNE(n) (wfx_tune & BIT(n)) //TUNE
 
 #endif /* KVM_WFX_H */

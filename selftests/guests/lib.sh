@@ -90,7 +90,7 @@ run_case()
 	set -e
 	[ ! -d /sys/module/kvm_wfx ] || rmmod kvm_wfx
 	[ ! -d /lib/modules/"$(uname -r)" ] || modprobe kvm_wfx
-	trap 'jobs -p >"$dir/jobs"; xargs -r kill <"$dir/jobs" 2>/dev/null; wait' EXIT
+	trap 'jobs -p >"$dir/jobs"; xargs -r kill <"$dir/jobs" 2>/dev/null || :; wait' EXIT
 	"$1"
 )
 

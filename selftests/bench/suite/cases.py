@@ -11,6 +11,8 @@ DBENCH = "run_dbench 4 1500"
 PBZIP2 = "run_pbzip2 400"
 DBENCH_TEXT = "dbench: 4 clients each replay the first 1,500 lines of its load in tmpfs."
 PBZIP2_TEXT = "pbzip2 on 400 kB of machine code, a thread for each vCPU."
+MUTEX_TEXT = "reads of a page through one file position."
+RWSEM_TEXT = "writes of a page to one file."
 PER_CALL = ("time_ns", "call_ns", "stats/wfe_exits")
 APART = ("pending", "ipi")
 PLACES = ("stock", "ours", "stock-spread:stock,place=spread", "ours-spread:place=spread")
@@ -104,9 +106,9 @@ def with_pv(case: Case, *targets: Target) -> Case:
                    targets=case.targets + tuple(replace(t, policy="pv") for t in targets))
 
 
-def sleeplock(kind: str, cpus: int, text: str) -> Case:
-    case = in_guest(kind, 4, cpus, f"bench-sleeplock {kind} 60000",
-                    f"One hot {kind}: a thread on each vCPU makes an equal part of 60,000 {text}.")
+def sleeplock(kind: str, cpus: int, count: int, text: str) -> Case:
+    case = in_guest(kind, 4, cpus, f"bench-sleeplock {kind} {count}",
+                    f"One hot {kind}: a thread on each vCPU makes an equal part of {count:,} {text}")
     return with_pv(replace(case, policies=("stock", "ours")), faster(1.4, ("stock",)))
 
 
@@ -246,8 +248,10 @@ IDLE = (
 )
 
 COOPERATING = (
-    *(sleeplock("mutex", cpus, "reads of a page through one file position") for cpus in (1, 2)),
-    *(sleeplock("rwsem", cpus, "writes of a page to one file") for cpus in (1, 2)),
+    sleeplock("mutex", 1, 60000, MUTEX_TEXT),
+    sleeplock("mutex", 2, 60000, MUTEX_TEXT),
+    sleeplock("rwsem", 1, 60000, RWSEM_TEXT),
+    sleeplock("rwsem", 2, 8000, RWSEM_TEXT + SMALL_TEXT),
     replace(hackbench("holders", 4, 2, ": how often a vCPU loses its CPU while the guest's count"
                       " says that it holds a lock. Both policies have pv=defer, which makes the"
                       " count readable; undeferred has defer_ns=0",
