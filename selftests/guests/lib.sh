@@ -22,7 +22,7 @@ die()
 # await COMMAND...: the limit only turns a hang into a failure.
 await()
 {
-	for _ in $(seq 600); do
+	for _ in $(seq 300); do
 		if "$@"; then return; fi
 		sleep 0.2
 	done

@@ -57,6 +57,13 @@ monitor()
 	echo "-monitor pipe:$dir/monitor$1"
 }
 
+has_migrated()
+{
+	echo 'info migrate' >"$dir/monitor$1.in"
+	! grep failed "$dir/monitor$1.out" || die "the migration has failed"
+	grep -q 'tatus:.*completed' "$dir/monitor$1.out"
+}
+
 has_one_vm()
 {
 	vm=$(echo /sys/class/kvm_wfx/*)
@@ -72,8 +79,10 @@ migrate()
 	launch $GUEST --qemu "$(monitor $((from + 1))) -incoming unix:$socket"
 	await test -S "$socket"
 	printf '%s\n' 'migrate_set_parameter downtime-limit 100000' \
-		'migrate_set_parameter max-bandwidth 100G' "migrate unix:$socket" quit \
+		'migrate_set_parameter max-bandwidth 100G' "migrate -d unix:$socket" \
 		>"$dir/monitor$from.in"
+	await has_migrated "$from"
+	echo quit >"$dir/monitor$from.in"
 	# To vm-run, a guest that moves away has stopped unexpectedly.
 	wait "$sender" || :
 	await has_one_vm
@@ -117,10 +126,11 @@ test_reboot()
 	finish
 }
 
-# The second kernel declines all that the first one used the shared words for.
+# The second kernel does not use the flag. Without EFI, it would not know where
+# the first one has put the tables of an ITS.
 test_kexec()
 {
-	start_loaded --memory 256 --add /guest/patched/Image
+	start_loaded --qemu '-M msi=off' --memory 256 --add /guest/patched/Image
 	inside "cd / && find . -xdev ! -name Image | cpio -o -H newc >/tmp/initrd 2>/dev/null"
 	inside "kexec -s -l /added/Image --initrd /tmp/initrd --reuse-cmdline \
 		--append clocksource.arm_arch_timer.evtstrm=0"
