@@ -6,6 +6,9 @@
 /* The end of a section does not trap. More frequent looks would leave it no time to end. */
 #define LOOK_NS		(8 * NSEC_PER_USEC)
 
+/* Without the count, the first look would not see the lock that an SGI was sent under */
+#define BLIND_LOOK_NS	(50 * NSEC_PER_USEC)
+
 /* Linux sends most SGIs with a lock held, which their target wants next */
 static bool just_sent_sgi(struct kvm_vcpu *vcpu)
 {
@@ -70,7 +73,7 @@ void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *
 	bool pending = test_thread_flag(TIF_NEED_RESCHED_LAZY);
 	u32 limit = wfx_knob(vm, WFX_DEFER_NS);
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-	u64 ns = 0;
+	u64 ns = 0, look;
 
 	if (v->defer.start) {
 		bool inside = pending && in_critical_section(vcpu);
@@ -85,18 +88,19 @@ void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *
 	if (!v->defer.start)
 		return;
 
-	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER))
-		limit = min_t(u64, limit, ns + max_t(u64, LOOK_NS, ns / 8));
-
+	look = kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER) ? LOOK_NS : BLIND_LOOK_NS;
 	act->verb = KVM_WFX_DEFER;
-	act->until = v->defer.start + limit;
+	act->until = v->defer.start + min_t(u64, limit, ns + max(look, ns / 8));
 }
 
 /* The guest's state is still that in which it lost its CPU */
 void wfx_defer_enter(struct kvm_vcpu *vcpu)
 {
 	wfx_vcpu(vcpu)->defer.displaced = false;
-	vcpu->stat.wfx_pv_holder_preempted += kvm_wfx_pv_holds_lock(vcpu);
+
+	/* Interrupts are off, and a look can end in freeing a page */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		vcpu->stat.wfx_pv_holder_preempted += kvm_wfx_pv_holds_lock(vcpu);
 }
 
 void wfx_defer_put(struct kvm_vcpu *vcpu)

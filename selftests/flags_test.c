@@ -79,6 +79,26 @@ WFX_TEST(flags, preempted_only_while_off_the_cpu)
 	wfx_vm_await_loops(vm, 1);
 }
 
+static void run_long_idle(struct wfx_guest *guest)
+{
+	wfx_pv_register(KVM_WFX_PV_PREEMPTED, NULL);
+	wfx_run_idle(guest);
+}
+
+/* Its timer is off, and it polls in the host for long enough to be preempted there. */
+WFX_TEST(flags, not_preempted_while_asleep)
+{
+	struct wfx_vm *vm = create("pv=preempted wfi_trap=trap halt_poll_ns=10000000", 0);
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_long_idle, WFX_MASKED);
+	wfx_thread_make_fifo(wfx_neighbour_start(300)->thread);
+
+	while (wfx_stat(vm, "pv_preempted") < IDLES) {
+		wfx_irq_raise_spi(vm->kvm);
+		WFX_AWAIT(wfx_vcpu_stat(vm->vcpu, "blocking") && !flags(vm));
+	}
+}
+
 WFX_TEST(flags, need_both_offer_and_use)
 {
 	struct wfx_vm *unused = run(create("pv=" WFX_PV_ALL, KVM_WFX_PV_DEFER));

@@ -249,8 +249,10 @@ IDLE = (
 
 COOPERATING = (
     sleeplock("mutex", 1, 60000, MUTEX_TEXT),
-    sleeplock("mutex", 2, 60000, MUTEX_TEXT),
+    sleeplock("mutex", 2, 15000, MUTEX_TEXT + SMALL_TEXT),
     sleeplock("rwsem", 1, 60000, RWSEM_TEXT),
+    replace(sleeplock("rwsem", 1, 60000, RWSEM_TEXT + " No contention: the floor of rwsem-4on1."),
+            name="rwsem-1on1", guests=("--vcpus 1 --pin",), policies=("stock",), targets=()),
     sleeplock("rwsem", 2, 8000, RWSEM_TEXT + SMALL_TEXT),
     replace(hackbench("holders", 4, 2, ": how often a vCPU loses its CPU while the guest's count"
                       " says that it holds a lock. Both policies have pv=defer, which makes the"
