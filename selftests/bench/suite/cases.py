@@ -109,7 +109,9 @@ def with_pv(case: Case, *targets: Target) -> Case:
 def sleeplock(kind: str, cpus: int, count: int, text: str) -> Case:
     case = in_guest(kind, 4, cpus, f"bench-sleeplock {kind} {count}",
                     f"One hot {kind}: a thread on each vCPU makes an equal part of {count:,} {text}")
-    return with_pv(replace(case, policies=("stock", "ours")), faster(1.4, ("stock",)))
+    return replace(case, policies=("stock", "ours", "pv", "pv-undeferred:pv,defer_ns=0"),
+                   targets=tuple(replace(faster(1.4, ("stock",)), policy=policy)
+                                 for policy in ("pv", "pv-undeferred")))
 
 
 def apart(name: str, command: str, text: str) -> Case:
