@@ -179,7 +179,12 @@ use_kernel()
 	if [[ $1 != unpatched ]]; then
 		read_series
 		patches=("${SERIES[@]}")
-		fragment+=$'\n'$(<"$TOP/scripts/config/series.config")
+		fragment+=$'\n'$(<"$TOP/scripts/config/guest.config")
+	fi
+	if [[ $1 == guest ]]; then
+		mapfile -t patches < <(guest_patches)
+	elif [[ $1 != unpatched ]]; then
+		fragment+=$'\nCONFIG_KVM_ARM_WFX_POLICY=y'
 		if [[ ${KDIR-} ]]; then
 			need_kernel_tree "$KDIR"
 			kdir=$(kdir_digest)

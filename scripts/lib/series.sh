@@ -22,12 +22,10 @@ read_series()
 	((${#SERIES[@]})) || die "$PATCHES/series lists no patches"
 }
 
-# Cuts SERIES down to the patches after the last one for KVM.
-keep_guest_patches()
+# Lists the patches of SERIES that come after the last one for KVM.
+guest_patches()
 {
-	while [[ ${SERIES[*]##*/} == *[0-9]-KVM-* ]]; do
-		SERIES=("${SERIES[@]:1}")
-	done
+	printf '%s\n' "${SERIES[@]}" | tac | sed '\|/[0-9]*-KVM-[^/]*$|,$d' | tac
 }
 
 # touched_files PATCH...

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Building and loading the module, on kernels with and without the series.
+# Building and loading the module, on kernels with and without the series. The
+# latter has the guest's patches, without which it would be a second full build.
 
 # shellcheck source=selftests/tooling/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -29,7 +30,7 @@ test_build_from_the_kernel_tree()
 
 test_build_for_unpatched_kernel()
 {
-	expect 2 build unpatched -C /out module KDIR=/kernel/obj
+	expect 2 build guest -C /out module KDIR=/kernel/obj
 	one_line err
 	! grep -E 'CC|error:' out err || fail "the compiler ran"
 }
@@ -43,7 +44,7 @@ test_build_without_a_kernel()
 # shellcheck disable=SC2016 # the host's shell expands it
 test_load_on_unpatched_kernel()
 {
-	expect 1 "$TOP/scripts/rig" --timeout 300 --kernel unpatched -- sh -c \
+	expect 1 "$TOP/scripts/rig" --timeout 300 --kernel guest -- sh -c \
 		'dmesg -c >/dev/null; modprobe kvm_wfx; status=$?; dmesg; exit $status'
 	holds err 'No such device'
 	# Busybox tries finit_module(), and then init_module().
