@@ -30,6 +30,8 @@ test_build_from_the_kernel_tree()
 
 test_build_for_unpatched_kernel()
 {
+	# Beforehand, or its progress would be taken for the module's.
+	use_kernel guest
 	expect 2 build guest -C /out module KDIR=/kernel/obj
 	one_line err
 	! grep -E 'CC|error:' out err || fail "the compiler ran"
