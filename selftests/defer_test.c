@@ -135,6 +135,14 @@ static struct wfx_vm *start_counted(struct wfx_vm *vm)
 	return vm;
 }
 
+/* The guest boots with interrupts masked, which may have earned it a grant already. */
+static void await_more_grants(struct wfx_vm *vm)
+{
+	u64 before = wfx_stat(vm, "defer_granted");
+
+	WFX_AWAIT(wfx_stat(vm, "defer_granted") > before);
+}
+
 WFX_TEST(defer, count_marks_a_section)
 {
 	struct wfx_vm *vm = start_counted(create_counted("defer", DEFER_NS, 0));
@@ -152,7 +160,7 @@ WFX_TEST(defer, count_needs_the_feature)
 
 	EXPECT_EQ(0, grants_beside_hog(vm));
 	wfx_set(vm, "pv=defer");
-	WFX_AWAIT(wfx_stat(vm, "defer_granted"));
+	await_more_grants(vm);
 }
 
 WFX_TEST(defer, idle_task_counts_from_one)
@@ -162,7 +170,7 @@ WFX_TEST(defer, idle_task_counts_from_one)
 	vm->vcpu->guest->rounds = true;
 	EXPECT_EQ(0, grants_beside_hog(start_counted(vm)));
 	WRITE_ONCE(vm->vcpu->guest->value, 2);
-	WFX_AWAIT(wfx_stat(vm, "defer_granted"));
+	await_more_grants(vm);
 }
 
 WFX_TEST(defer, unreadable_count_marks_nothing)
