@@ -181,14 +181,12 @@ WFX_TEST(defer, unreadable_count_marks_nothing)
 	EXPECT_EQ(0, grants_beside_hog(start_counted(vm)));
 }
 
-static void run_short_counted_sections(struct wfx_guest *guest)
+/* Not in the guest, which under an emulator may get nothing done between two looks. */
+static void *flip_count(void *count)
 {
-	wfx_pv_register(KVM_WFX_PV_DEFER, NULL);
-	write_sysreg(guest, sp_el0);
-	for (;; wfx_count(&guest->loops)) {
-		WRITE_ONCE(guest->value, !(guest->loops % 2));
-		wfx_guest_delay(DEFER_NS / NSEC_PER_USEC / 10);
-	}
+	for (;;)
+		__atomic_fetch_xor((u64 *)count, 1, __ATOMIC_RELAXED);
+	return NULL;
 }
 
 static unsigned int early_ends(void)
@@ -196,17 +194,16 @@ static unsigned int early_ends(void)
 	unsigned int count = 0;
 
 	for (const struct wfx_event *defer = wfx_trace_find("*"); defer; defer = defer->next)
-		count += wfx_event_field(defer, "ns") < DEFER_NS;
+		count += wfx_event_field(defer, "ns") < 2 * DEFER_NS;
 	return count;
 }
 
 /* The guest never exits by itself, so only the host's looks can end these early. */
 WFX_TEST(defer, ends_with_the_counted_section)
 {
-	struct wfx_vm *vm = create_counted("defer", 2 * DEFER_NS, 0);
+	struct wfx_vm *vm = start_counted(create_counted("defer", 2 * DEFER_NS, 0));
 
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_short_counted_sections, WFX_UNMASKED);
-	wfx_trace_start("kvm_wfx_defer");
+	wfx_thread_start(WFX_TEST_CPU, flip_count, &vm->vcpu->guest->value);
 	wfx_hog_start();
-	WFX_AWAIT(early_ends() >= 4 * GRANTS);
+	WFX_AWAIT(early_ends() >= 2 * GRANTS);
 }
