@@ -198,7 +198,7 @@ static unsigned int early_ends(void)
 	return count;
 }
 
-/* The guest never exits by itself, so only the host's looks can end these early. */
+/* The guest never exits by itself, and yet these end before their bound. */
 WFX_TEST(defer, ends_with_the_counted_section)
 {
 	struct wfx_vm *vm = start_counted(create_counted("defer", 2 * DEFER_NS, 0));
