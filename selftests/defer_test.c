@@ -10,14 +10,17 @@
 
 WFX_SUITE(defer);
 
-static struct wfx_vm *start(u64 defer_ns, wfx_program_t *program, enum wfx_mode mode)
+static struct wfx_vm *run_traced(struct wfx_vm *vm, wfx_program_t *program, enum wfx_mode mode)
 {
-	struct wfx_vm *vm = wfx_vm_create(1, wfx_format("defer_ns=%lu", defer_ns));
-
 	wfx_vm_start(vm, WFX_GUEST_CPU, program, mode);
 	wfx_vm_await_loops(vm, 1);
 	wfx_trace_start("kvm_wfx_defer");
 	return vm;
+}
+
+static struct wfx_vm *start(u64 defer_ns, wfx_program_t *program, enum wfx_mode mode)
+{
+	return run_traced(wfx_vm_create(1, wfx_format("defer_ns=%lu", defer_ns)), program, mode);
 }
 
 static u64 grants_beside_hog(struct wfx_vm *vm)
@@ -129,10 +132,7 @@ static struct wfx_vm *create_counted(const char *pv, u64 defer_ns, u32 count)
 
 static struct wfx_vm *start_counted(struct wfx_vm *vm)
 {
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_counted, WFX_UNMASKED);
-	wfx_vm_await_loops(vm, 1);
-	wfx_trace_start("kvm_wfx_defer");
-	return vm;
+	return run_traced(vm, run_counted, WFX_UNMASKED);
 }
 
 /* The guest boots with interrupts masked, which may have earned it a grant already. */
