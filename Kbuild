@@ -6,10 +6,11 @@ $(error this kernel lacks the kvm-wfx series, or has CONFIG_KVM_ARM_WFX_POLICY o
 endif
 
 obj-m += kvm_wfx.o
-kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o vm.o sysfs.o stats.o \
+kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o vm.o sysfs.o stats.o host.o \
 	vcpu.o siblings.o trap.o wait.o ipi.o convoy.o share.o defer.o decide.o decode.o)
 
-ifdef CONFIG_KUNIT
+# The source that DKMS gets has no tests
+ifneq ($(and $(CONFIG_KUNIT),$(wildcard $(src)/module/tests)),)
 obj-m += kvm_wfx_kunit.o
 kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o knob_test.o)
 endif

@@ -13,19 +13,32 @@ RUN := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS
 CACHE := $(or $(KVM_WFX_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kvm-wfx)
 TREE ?= $(CACHE)/worktree
 BASE ?= base
+DIST ?= dist
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/debian/changelog 2>/dev/null)
 
-.PHONY: help module apply worktree export setup demo bench check lint docs clean
+.PHONY: help module apply install install-dkms deb kernel-deb bundle worktree export setup \
+	demo bench check check-full lint docs clean
 
 help:
 	@echo 'On real hardware:'
 	@echo '  apply KDIR=<tree> [ONLY=guest]'
 	@echo '                        apply the series, or its guest part, to a Linux 7.3.y tree'
 	@echo '  module [KDIR=<tree>]  build kvm_wfx.ko, by default for the running kernel'
+	@echo '  install [DESTDIR=<dir>] [PREFIX=<dir>]'
+	@echo '                        install wfxctl, the libvirt hook and the source for DKMS'
+	@echo 'Packages for arm64, into DIST=dist:'
+	@echo '  deb                   the module for DKMS, and wfxctl with hook, rules and manual'
+	@echo '  kernel-deb CONFIG=<file> [KDIR=<tree>]'
+	@echo '                        the patched kernel, from your configuration'
+	@echo '  bundle                the selftests and benchmarks, to copy to a host'
 	@echo 'In the emulated rig (KDIR=<tree> replaces the source from Debian):'
 	@echo '  setup                 fetch the tools and build the kernel; the rest do so too'
 	@echo '  demo                  switch a running guest from stock to our policy'
 	@echo '  bench [ONLY=<case>]   run the benchmarks'
 	@echo '  check [ONLY=<group>]  run the tests'
+	@echo '  check-full [ONLY=<group>]'
+	@echo '                        run the tests that take hours'
 	@echo 'Development:'
 	@echo '  worktree [TREE=<dir>] make a kernel git tree with the series as commits'
 	@echo '  export [TREE=<dir>] [BASE=<ref>]'
@@ -44,6 +57,28 @@ apply:
 	@test -n '$(KDIR)' || { echo 'make: apply needs KDIR=<Linux tree>' >&2; exit 1; }
 	@$(RUN) scripts/series apply '$(KDIR)' $(ONLY)
 
+# On arm64, or with a cross compiler, with the machine's own tools.
+install: install-dkms
+ifneq ($(CROSS_COMPILE)$(filter aarch64,$(shell uname -m)),)
+	$(MAKE) -C scripts/wfxctl install DESTDIR='$(abspath $(DESTDIR))' PREFIX='$(PREFIX)'
+else
+	@$(RUN) scripts/package tools '$(DESTDIR)/' PREFIX='$(PREFIX)' \
+		$(if $(SYSCONFDIR),SYSCONFDIR='$(SYSCONFDIR)')
+endif
+
+install-dkms: source = $(DESTDIR)$(PREFIX)/src/kvm-wfx-$(VERSION)
+install-dkms:
+	install -D -m 644 -t '$(source)' Kbuild module/dkms.conf
+	install -D -m 644 -t '$(source)/module' $(filter-out %.mod.c,$(wildcard module/*.[ch]))
+	sed -i 's/@VERSION@/$(VERSION)/' '$(source)/dkms.conf'
+
+deb bundle:
+	@$(RUN) scripts/package $@ '$(DIST)'
+
+kernel-deb:
+	@test -n '$(CONFIG)' || { echo 'make: kernel-deb needs CONFIG=<a .config>' >&2; exit 1; }
+	@$(RUN) scripts/package kernel '$(DIST)' '$(patsubst ~/%,$(HOME)/%,$(CONFIG))'
+
 worktree:
 	@$(RUN) scripts/series worktree '$(TREE)'
 
@@ -60,7 +95,7 @@ demo:
 bench:
 	@$(RUN) selftests/bench/run
 
-check lint:
+check check-full lint:
 	@$(RUN) scripts/$@ $(ONLY)
 
 docs clean:

@@ -48,15 +48,22 @@ static int __init wfx_init(void)
 
 	wfx_settings_init();
 
-	ret = class_register(&wfx_class);
+	ret = sysfs_create_group(&THIS_MODULE->mkobj.kobj, &wfx_host_group);
 	if (ret)
 		return ret;
 
+	ret = class_register(&wfx_class);
+	if (ret)
+		goto remove_group;
+
 	ret = kvm_wfx_register(&wfx_ops);
-	if (ret) {
-		pr_err("%s (%pe)\n", refusal(ret), ERR_PTR(ret));
-		class_unregister(&wfx_class);
-	}
+	if (!ret)
+		return 0;
+
+	pr_err("%s (%pe)\n", refusal(ret), ERR_PTR(ret));
+	class_unregister(&wfx_class);
+remove_group:
+	sysfs_remove_group(&THIS_MODULE->mkobj.kobj, &wfx_host_group);
 
 	return ret;
 }
@@ -66,6 +73,7 @@ static void __exit wfx_exit(void)
 {
 	kvm_wfx_unregister(&wfx_ops);
 	class_unregister(&wfx_class);
+	sysfs_remove_group(&THIS_MODULE->mkobj.kobj, &wfx_host_group);
 }
 module_exit(wfx_exit);
 

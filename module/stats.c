@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* stats/: KVM's counters for a VM, readable where debugfs is locked down */
+/* stats/ and vcpu_stats: KVM's counters, readable where debugfs is locked down */
 
 #include "wfx.h"
 
@@ -63,4 +63,60 @@ static struct attribute *stat_attrs[] = {
 const struct attribute_group wfx_stats_group = {
 	.name = "stats",
 	.attrs = stat_attrs,
+};
+
+/* Lines of one length let a read start at any vCPU, and end between two */
+#define LINE_SIZE	128
+
+static void format_vcpu(struct kvm_vcpu *vcpu, char *line)
+{
+	struct kvm_vcpu_stat *stat = &vcpu->stat;
+	struct task_struct *task;
+	int len;
+
+	guard(rcu)();
+
+	scoped_guard(read_lock, &vcpu->pid_lock)
+		task = pid_task(vcpu->pid, PIDTYPE_PID);
+
+	len = scnprintf(line, LINE_SIZE, "%d %d %llu %llu %llu %llu %llu %llu",
+			vcpu->vcpu_idx, task ? task_pid_nr(task) : 0,
+			task ? READ_ONCE(task->sched_info.run_delay) : 0,
+			READ_ONCE(stat->wfx_parked_ns), READ_ONCE(stat->wfe_exit_stat),
+			READ_ONCE(stat->wfi_exit_stat),
+			READ_ONCE(stat->wfx_park_woken) + READ_ONCE(stat->wfx_park_timeout),
+			READ_ONCE(stat->wfx_yield_fail));
+	memset(line + len, ' ', LINE_SIZE - len);
+	line[LINE_SIZE - 1] = '\n';
+}
+
+static ssize_t vcpu_stats_read(struct file *file, struct kobject *kobj,
+			       const struct bin_attribute *attr, char *buf, loff_t pos,
+			       size_t count)
+{
+	struct wfx_vm *vm = dev_to_wfx_vm(kobj_to_dev(kobj));
+	loff_t start = pos, end = (loff_t)wfx_nr_vcpus(vm) * LINE_SIZE;
+	char line[LINE_SIZE];
+
+	while (pos < end && pos - start < count) {
+		size_t skip = pos % LINE_SIZE;
+		size_t len = min_t(size_t, LINE_SIZE - skip, count - (pos - start));
+
+		format_vcpu(kvm_get_vcpu(vm->kvm, pos / LINE_SIZE), line);
+		memcpy(buf + (pos - start), line + skip, len);
+		pos += len;
+	}
+
+	return pos - start;
+}
+
+static const BIN_ATTR_ADMIN_RO(vcpu_stats, 0);
+
+static const struct bin_attribute *const vcpu_stat_attrs[] = {
+	&bin_attr_vcpu_stats,
+	NULL
+};
+
+const struct attribute_group wfx_vcpu_stats_group = {
+	.bin_attrs = vcpu_stat_attrs,
 };

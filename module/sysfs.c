@@ -162,6 +162,7 @@ static const struct attribute_group vm_group = {
 static const struct attribute_group *vm_groups[] = {
 	&vm_group,
 	&wfx_stats_group,
+	&wfx_vcpu_stats_group,
 	NULL
 };
 

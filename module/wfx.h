@@ -195,12 +195,14 @@ int wfx_param(enum wfx_knob knob);
 void wfx_set(struct wfx_vm *vm, enum wfx_knob knob, int value);
 int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg);
 
-/* vm.c, sysfs.c, stats.c */
+/* vm.c, sysfs.c, stats.c, host.c */
 struct kvm_wfx_policy *wfx_vm_attach(struct kvm *kvm, bool existing);
 void wfx_vm_detach(struct kvm_wfx_policy *p);
 void wfx_vm_first_run(struct kvm_wfx_policy *p);
 extern const struct class wfx_class;
 extern const struct attribute_group wfx_stats_group;
+extern const struct attribute_group wfx_vcpu_stats_group;
+extern const struct attribute_group wfx_host_group;
 
 /* vcpu.c */
 void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu);

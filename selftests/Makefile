@@ -24,7 +24,10 @@ out := $(abspath $(OUTPUT))
 collection := kvm_wfx
 
 tests := $(sort $(basename $(wildcard *_test.c)))
-programs := $(addprefix $(out)/,$(tests))
+# These need a kernel with the options in debug/config, and are not in the list.
+debug_tests := $(sort $(basename $(wildcard debug/*_test.c)))
+programs := $(addprefix $(out)/,$(tests) $(debug_tests))
+example := $(out)/example-vmm
 
 kernel_lib := cgroup/lib/cgroup_util \
 	$(addprefix kvm/lib/,assert elf guest_modes guest_sprintf io kvm_util rbtree \
@@ -55,7 +58,12 @@ define compile
 	$(Q)$(CC) $(cflags) -c $< -o $@
 endef
 
-all: $(programs)
+all: $(programs) $(example)
+
+$(example): ../Documentation/examples/vmm.c
+	@mkdir -p $(@D)
+	@echo '  CC      $(@F)'
+	$(Q)$(CC) -O2 -Wall -Wextra -isystem $(abspath $(KOBJ))/usr/include $(USERLDFLAGS) $< -o $@
 
 $(programs): %: %.o $(lib_objs)
 	@echo '  LD      $(@F)'
@@ -86,12 +94,12 @@ install: all
 	$(Q)install -D -t $(INSTALL_PATH) $(ksft)/run_kselftest.sh
 	$(Q)install -D -t $(INSTALL_PATH)/kselftest \
 		$(addprefix $(ksft)/kselftest/,runner.sh ktap_helpers.sh prefix.pl)
-	$(Q)install -D -t $(INSTALL_PATH)/$(collection) $(programs)
+	$(Q)install -D -t $(INSTALL_PATH)/$(collection) $(programs) $(example)
 	$(Q)install -m 644 -t $(INSTALL_PATH)/$(collection) settings config
 	$(Q)printf '$(collection):%s\n' $(tests) > $(INSTALL_PATH)/kselftest-list.txt
 
 clean:
-	$(RM) $(programs) $(sysreg_defs) $(foreach o,$(programs:=.o) $(lib_objs),$(o) $(o:.o=.d))
+	$(RM) $(programs) $(example) $(sysreg_defs) $(foreach o,$(programs:=.o) $(lib_objs),$(o) $(o:.o=.d))
 
 -include $(programs:=.d) $(lib_objs:.o=.d)
 

@@ -60,7 +60,7 @@ build_module()
 build_selftests()
 {
 	build_part selftests "$1" \
-		"$(list_sources selftests ! -regex 'selftests/\(bench\|guests\|tooling\)/.*')" \
+		"$(list_sources selftests -maxdepth 1; list_sources selftests/{lib,debug} Documentation/examples)" \
 		make -C /out/src/selftests "$JOBS" KDIR=/kernel/src KOBJ=/kernel/obj OUTPUT=/out/obj \
 		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
 }
@@ -70,4 +70,13 @@ build_bench()
 	build_part bench "$1" "$(list_sources selftests/bench ! -path '*/results/*')" \
 		make -C /out/src/selftests/bench "$JOBS" OUTPUT=/out/obj \
 		CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
+}
+
+build_wfxctl()
+{
+	build_part wfxctl "$1" \
+		"$(list_sources scripts/wfxctl scripts/debian/changelog Documentation/examples \
+			! -path '*/build/*')" \
+		make -C /out/src/scripts/wfxctl "$JOBS" OUTPUT=/out/obj CFLAGS='-O2 -Werror' \
+		install DESTDIR=/out/install PREFIX=/usr
 }

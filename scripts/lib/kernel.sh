@@ -21,11 +21,11 @@ JOBS=-j$(nproc)
 # kernel_dir VARIANT
 kernel_dir()
 {
-	if [[ $1 == default && ${KDIR-} ]]; then
-		echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)"
-	else
-		echo "$CACHE/kernel/$1"
-	fi
+	case ${KDIR:+$1} in
+	default) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)" ;;
+	bpf | debug) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)-$1" ;;
+	*) echo "$CACHE/kernel/$1" ;;
+	esac
 }
 
 # in_kernel DIR COMMAND...: runs COMMAND in the root, set for cross-compiling,
@@ -47,16 +47,18 @@ unpack_source()
 		--checkpoint=10000 --checkpoint-action='echo=%{r}T'
 }
 
-# Copies the default variant if there is one, since most objects stay valid.
+# create_variant DIR [SEED]
+#
+# Copies the default variant, or SEED, if there is one, since most objects stay valid.
 create_variant()
 {
-	local dir=$1 seed=$CACHE/kernel/default
+	local dir=$1 seed=${2:-$CACHE/kernel/default}
 
 	rm -rf "$dir.new"
 	if [[ -d $seed ]]; then
-		say "copying the default kernel for ${dir##*/}"
+		say "copying the ${seed##*/} kernel for ${dir##*/}"
 		{
-			lock 9 "the default kernel" -s
+			lock 9 "the ${seed##*/} kernel" -s
 			cp -a --reflink=auto "$seed" "$dir.new"
 		} 9>"$seed.lock"
 		rm -f "$dir.new/build.stamp"
@@ -146,6 +148,17 @@ configure()
 	echo "$key" >"$dir/config.stamp"
 }
 
+# prepare_source DIR KDIR-DIGEST PATCH...
+prepare_source()
+{
+	if [[ $2 ]] && ! is_current "$1/kdir.stamp" "$2"; then
+		say "copying what differs in $KDIR"
+		import_kdir "$1"
+		echo "$2" >"$1/kdir.stamp"
+	fi
+	sync_source "$1" "${@:3}"
+}
+
 # build_kernel DIR FRAGMENT-TEXT KDIR-DIGEST PATCH...
 build_kernel()
 {
@@ -153,12 +166,7 @@ build_kernel()
 
 	[[ -d $dir ]] || create_variant "$dir"
 	rm -f "$dir/build.stamp"
-	if [[ $3 ]] && ! is_current "$dir/kdir.stamp" "$3"; then
-		say "copying what differs in $KDIR"
-		import_kdir "$dir"
-		echo "$3" >"$dir/kdir.stamp"
-	fi
-	sync_source "$dir" "${@:4}"
+	prepare_source "$dir" "${@:3}"
 	echo "$2" >"$dir/fragment"
 	configure "$dir"
 	logged "building the ${dir##*/} kernel (10 to 20 minutes from scratch)" "$dir.log" \
@@ -181,6 +189,7 @@ use_kernel()
 		patches=("${SERIES[@]}")
 		fragment+=$'\n'$(<"$TOP/scripts/config/guest.config")
 	fi
+	[[ $1 != bpf && $1 != debug ]] || fragment+=$'\n'$(<"$TOP/scripts/config/$1.config")
 	if [[ $1 == guest ]]; then
 		mapfile -t patches < <(guest_patches)
 	elif [[ $1 != unpatched ]]; then

@@ -18,7 +18,7 @@ from pathlib import Path
 VM = Path(__file__).resolve().parent.parent / "vm"
 
 WORKLOADS = ("busybox", "hackbench", "cyclictest", "pbzip2", "dbench", "kexec")
-HOST_PROGRAMS = ("qemu-system-aarch64", "stress-ng")
+HOST_PROGRAMS = ("qemu-system-aarch64", "stress-ng", "udevadm", "jq")
 # glibc loads libgcc_s on demand; added programs are likely to want libm.
 LIBRARIES = ("libgcc_s.so.1", "libm.so.6")
 DBENCH_TRACE = "usr/share/dbench/client.txt"
@@ -120,6 +120,8 @@ class Archive:
 
     def library(self, name: str) -> None:
         place = f"usr/lib/aarch64-linux-gnu/{name}"
+        if name.startswith("libsystemd-"):
+            place = f"usr/lib/aarch64-linux-gnu/systemd/{name}"
         if place not in self.entries:
             self.file(place, self.args.cache / "arm64" / place)
 
@@ -201,17 +203,22 @@ def main() -> None:
     path("--module", action="append", default=[], help="a directory of modules")
     path("--selftests")
     path("--bench")
+    path("--wfxctl", help="a root with wfxctl installed in it")
     path("output", help="receives Image and initrd")
     args = parser.parse_args()
 
     host = Archive(args)
     host.userland()
     host.programs(HOST_PROGRAMS)
+    host.symlink("usr/lib/systemd/systemd-udevd", "/usr/bin/udevadm")
     host.file("usr/bin/spin-idle", VM / "spin-idle/spin-idle")
     host.file("usr/bin/timeout", VM / "timeout")
+    host.file("usr/bin/in-system", VM / "in-system")
     host.modules(args.kernel, [ko for place in args.module for ko in sorted(place.rglob("*.ko"))])
     if args.selftests:
         host.tree("selftests", args.selftests)
+    if args.wfxctl:
+        host.tree("usr", args.wfxctl / "usr")
     if args.debian_host:
         host.tree("usr/lib/modules/boot", args.cache / "debian-kernel/modules")
     add_guests(host, args)

@@ -67,13 +67,12 @@ test_bad_options()
 	local option
 
 	for option in '--cpus 0' '--cpus 2x' '--memory 1' '--mode el3' '--gic 4' '--seed -1' \
-		      '--add missing' '--timeout' '--frobnicate'; do
+		      '--add missing' '--disk missing' '--image missing' '--unpack .' '--timeout' \
+		      '--frobnicate'; do
 		# shellcheck disable=SC2086
 		expect 2 rig $option
 		holds err "${option% *}"
 	done
-	expect 2 rig --kernel bpf -- true
-	holds err 'no bpf kernel'
 }
 
 test_guest_bad_options()

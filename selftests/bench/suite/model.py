@@ -2,6 +2,7 @@
 """What a case, a target and a result are."""
 
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
@@ -11,6 +12,9 @@ Sample = dict[str, float]
 Samples = dict[str, list[Sample]]
 
 MAINLINE = ("stock", "trap")
+
+# Set in the bundle, which measures the machine that it runs on instead of the rig.
+BUNDLE = os.environ.get("KVM_WFX_BUNDLE", "")
 
 
 class BenchError(Exception):

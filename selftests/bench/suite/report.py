@@ -6,14 +6,17 @@ import textwrap
 from statistics import median
 
 from .cases import CASES
-from .model import MAINLINE, Case, Result, Target, values
+from .model import BUNDLE, MAINLINE, Case, Result, Target, values
 from .units import label, number, quantity, spread
 
 Table = list[list[str]]
 
-CAVEAT = ("All figures are emulated: time is counted instructions, one a nanosecond, with no"
-          " caches, pipeline or hardware cost of an exception. They rank policies by the work"
-          " done and do not predict times on hardware.")
+EMULATED = ("All figures are emulated: time is counted instructions, one a nanosecond, with no"
+            " caches, pipeline or hardware cost of an exception. They rank policies by the work"
+            " done and do not predict times on hardware.")
+NATIVE = ("All figures were taken on the machine itself, by its clock. Those that are called"
+          " instructions are nanoseconds here, and the targets were set for the rig.")
+KIND, CAVEAT = ("native", NATIVE) if BUNDLE else ("emulated", EMULATED)
 
 
 def show(target: Target, figure: float) -> str:
@@ -88,7 +91,7 @@ def plain(table: Table, rule: str = "") -> str:
 
 def case_text(name: str, result: Result, with_counters: bool) -> str:
     tables = [figures(CASES[name], result)] + ([counters(result)] if with_counters else [])
-    return f"{name}: emulated, {method(result)}, {result['minutes']} min\n" + "\n".join(
+    return f"{name}: {KIND}, {method(result)}, {result['minutes']} min\n" + "\n".join(
         textwrap.indent(plain(table), "  ") for table in tables if len(table) > 1)
 
 
@@ -97,7 +100,7 @@ def targets_text(results: dict[str, Result], tuning: bool) -> str:
     if len(table) == 1:
         return ""
     met = sum(row[-1] == "met" for row in table)
-    return f"{plain(table)}{met} met, {len(table) - 1 - met} missed (emulated figures)\n"
+    return f"{plain(table)}{met} met, {len(table) - 1 - met} missed ({KIND} figures)\n"
 
 
 def rst(results: dict[str, Result]) -> str:

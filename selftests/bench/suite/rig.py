@@ -7,11 +7,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from .model import BenchError, Case, Result, Sample
+from .model import BUNDLE, BenchError, Case, Result, Sample
 from .policies import STOCK, Settings
 from .units import label, quantity
 
-TOP = Path(__file__).resolve().parents[3]
+TOP = Path(BUNDLE) if BUNDLE else Path(__file__).resolve().parents[3]
 # Generous: it only has to end a boot that hangs.
 SECONDS_A_STEP = 120
 
@@ -63,12 +63,18 @@ def parse_sample(case: Case, words: list[str]) -> Sample:
     return sample
 
 
+def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> list[str]:
+    if BUNDLE:
+        return [str(TOP / "enter"), str(case.cpus), *steps]
+    return [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), "--kernel", kernel,
+            "--cpus", str(case.cpus), "--timeout", str(SECONDS_A_STEP * len(steps)),
+            *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
+
+
 def boot(case: Case, steps: Sequence[str], seed: int, kernel: str = "default") -> Result:
     """Runs one boot, showing each repetition as it ends."""
     result = Result(samples={}, policies={}, defaults={}, seeds=[seed], minutes=0)
-    command = [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), "--kernel", kernel,
-               "--cpus", str(case.cpus), "--timeout", str(SECONDS_A_STEP * len(steps)),
-               *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
+    command = command_for(case, steps, seed, kernel)
     start = time.monotonic()
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           text=True, errors="replace") as rig:
@@ -82,7 +88,8 @@ def boot(case: Case, steps: Sequence[str], seed: int, kernel: str = "default") -
             rig.terminate()
             raise
     if rig.returncode:
-        raise BenchError(f"{case.name}: the rig failed with status {rig.returncode}")
+        raise BenchError(f"{case.name}: {'the run' if BUNDLE else 'the rig'} failed with"
+                         f" status {rig.returncode}")
     result["minutes"] = round((time.monotonic() - start) / 60, 1)
     return result
 

@@ -3,6 +3,7 @@
 
 Results are merged, case by case, into selftests/bench/results/bench.{json,rst,svg}.
 A run with --policy or --reps is an experiment and goes to results/tuning.json instead.
+The bundle's copy measures the machine that it runs on, into results/native.json.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from . import policies, report, rig, store
 from .cases import CASES, select
-from .model import BenchError, Case, Result
+from .model import BUNDLE, BenchError, Case, Result
 
 RESULTS = rig.TOP / "selftests/bench/results/bench.json"
 MANUAL = rig.TOP / "Documentation/bench/results.json"
@@ -61,10 +62,23 @@ def chosen_policies(case: Case, specs: list[str] | None) -> dict[str, policies.S
     return chosen
 
 
+def without_reboots(cases: list[Case]) -> list[Case]:
+    for case in cases:
+        if case.kernels:
+            print(f"bench: {case.name} compares kernels, which only the rig can", file=sys.stderr)
+    if all(case.kernels for case in cases):
+        raise BenchError("no case is left to run")
+    return [case for case in cases if not case.kernels]
+
+
 def run(cases: list[Case], args: argparse.Namespace) -> int:
     """Reports and keeps each case as it ends, so that a failure loses no other."""
     tuning = bool(args.policy or args.reps)
     path = RESULTS.with_name("tuning.json") if tuning else RESULTS
+    pages = not tuning and not BUNDLE
+    if BUNDLE:
+        path, args.jobs = rig.TOP / "results/native.json", 1
+        cases = without_reboots(cases)
     seeds = sorted(set(args.seed or [1]))
     plans = [(case, chosen_policies(case, args.policy)) for case in cases]
     results: dict[str, Result] = {}
@@ -84,13 +98,13 @@ def run(cases: list[Case], args: argparse.Namespace) -> int:
             if name not in results and all(b.done() and not b.exception() for b in boots[name]):
                 results[name] = rig.pool([boot.result() for boot in boots[name]])
                 print(report.case_text(name, results[name], args.counters), flush=True)
-                store.merge(path, {name: results[name]}, pages=not tuning)
+                store.merge(path, {name: results[name]}, pages)
     finally:
         executor.shutdown(cancel_futures=True)
 
     print(report.targets_text({n: results[n] for n in boots if n in results}, tuning), end="")
     if results:
-        print(f"Results: {path}" + ("" if tuning else ", .rst and .svg"))
+        print(f"Results: {path}" + (", .rst and .svg" if pages else ""))
     if failed := [name for name in boots if name not in results]:
         raise BenchError("these cases did not run to their end: " + ", ".join(failed))
     return 0
@@ -118,6 +132,8 @@ def main() -> int:
                                 initial_indent=f"{'*' if case.headline else ' '} {case.name:28}"))
         return 0
     if args.report or args.merge or args.publish:
+        if BUNDLE:
+            raise BenchError("--report, --merge and --publish are for the rig's results")
         if args.cases:
             raise BenchError("--report, --merge and --publish run no case: name none")
         return redraw(args)

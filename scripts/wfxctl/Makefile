@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Builds wfxctl and libvirt's hook. It needs libbpf, expat, clang and bpftool.
+#
+#   make [OUTPUT=<dir>] [CROSS_COMPILE=<prefix>]
+#   make ... install [DESTDIR=<dir>] [PREFIX=<dir>] [SYSCONFDIR=<dir>]
+
+OUTPUT ?= build
+PREFIX ?= /usr/local
+SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),,$(PREFIX))/etc
+LIBEXECDIR = $(PREFIX)/libexec/kvm-wfx
+
+VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' ../debian/changelog)
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wstrict-prototypes -Wshadow
+cflags = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -isystem $(OUTPUT) -MMD -MP \
+	$(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+
+objects = $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(wildcard $1)))
+lib := $(call objects,lib/*.c)
+wfxctl := $(call objects,*.c doctor/*.c trace/*.c)
+hook := $(call objects,libvirt/*.c)
+
+all: $(OUTPUT)/wfxctl $(OUTPUT)/libvirt-hook
+
+$(OUTPUT)/wfxctl: $(wfxctl) $(lib)
+	$(CC) $(LDFLAGS) -o $@ $^ -lbpf
+
+$(OUTPUT)/libvirt-hook: $(hook) $(lib)
+	$(CC) $(LDFLAGS) -o $@ $^ -lexpat
+
+$(OUTPUT)/%.o: %.c Makefile ../debian/changelog
+	@mkdir -p $(@D)
+	$(CC) $(cflags) -c -o $@ $<
+
+$(OUTPUT)/trace/trace.o: $(OUTPUT)/probes.skel.h
+
+$(OUTPUT)/probes.skel.h: trace/probes.bpf.c trace/maps.h
+	@mkdir -p $(@D)
+	$(CLANG) --target=bpfel -O2 -g -Wall -Werror -D__TARGET_ARCH_arm64 \
+		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $(@D)/probes.dwarf.o $<
+	$(BPFTOOL) gen object $(@D)/probes.bpf.o $(@D)/probes.dwarf.o
+	$(BPFTOOL) gen skeleton $(@D)/probes.bpf.o >$@
+
+root = $(DESTDIR)$(PREFIX)
+
+install: all
+	install -D -t '$(root)/bin' $(OUTPUT)/wfxctl
+	install -D -t '$(DESTDIR)$(LIBEXECDIR)' $(OUTPUT)/libvirt-hook
+	install -D -m 644 -t '$(root)/share/man/man8' wfxctl.8
+	install -D -m 644 wfxctl.bash '$(root)/share/bash-completion/completions/wfxctl'
+	install -D -m 644 -t '$(root)/share/kvm-wfx/examples' ../../Documentation/examples/*
+	install -D -m 644 -t '$(root)/lib/udev/rules.d' libvirt/60-kvm-wfx-libvirt.rules
+	sed -i 's|@LIBEXECDIR@|$(LIBEXECDIR)|' '$(root)/lib/udev/rules.d/60-kvm-wfx-libvirt.rules'
+	install -d '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d'
+	ln -sf '$(LIBEXECDIR)/libvirt-hook' '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d/kvm-wfx'
+
+clean:
+	$(RM) $(foreach o,$(lib) $(wfxctl) $(hook),$o $(o:.o=.d)) \
+		$(addprefix $(OUTPUT)/,wfxctl libvirt-hook probes.skel.h probes.bpf.o probes.dwarf.o)
+
+-include $(patsubst %.o,%.d,$(lib) $(wfxctl) $(hook))
+
+.DELETE_ON_ERROR:
+.PHONY: all install clean

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* doctor: what the host is, and whether it can run the policy */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/klog.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "../wfxctl.h"
+#include "doctor.h"
+
+#define MODULE_HOST_DIR		"/sys/module/kvm_wfx/host"
+#define SYSLOG_READ_ALL		3
+#define SYSLOG_SIZE_BUFFER	10
+
+struct clue {
+	const char *text;
+	const char *meaning;
+};
+
+static const char *first_clue(const char *text, const struct clue *clues)
+{
+	while (clues->text && !(text && strstr(text, clues->text)))
+		clues++;
+
+	return clues->meaning;
+}
+
+static char *read_kernel_log(void)
+{
+	int size = klogctl(SYSLOG_SIZE_BUFFER, NULL, 0);
+	char *log = size > 0 ? must(calloc(1, size + 1)) : NULL;
+
+	if (log)
+		klogctl(SYSLOG_READ_ALL, log, size);
+
+	return log;
+}
+
+static bool report_kernel(bool loaded)
+{
+	char *symbols = loaded ? NULL : read_text(AT_FDCWD, "/proc/kallsyms");
+	bool patched = loaded || (symbols && strstr(symbols, " kvm_wfx_register\n"));
+	struct utsname uts;
+
+	uname(&uts);
+	printf("kernel:      %s, %s\n", uts.release,
+	       patched ? "patched" :
+	       symbols ? "NOT patched, or built without CONFIG_KVM_ARM_WFX_POLICY" :
+			 "cannot tell whether it is patched");
+	printf("module:      %s\n", loaded ? "loaded" :
+	       symbols && !patched ? "NOT loaded" : "NOT loaded; run 'modprobe kvm_wfx'");
+	free(symbols);
+
+	return loaded;
+}
+
+/* The module knows. Without it there is only the log, which forgets. */
+static bool report_kvm(const char *log)
+{
+	static const struct clue modes[] = {
+		{ "Protected nVHE mode initialized", "protected" },
+		{ "Protected hVHE mode initialized", "protected" },
+		{ "nVHE mode initialized", "nvhe" },
+		{ "hVHE mode initialized", "nvhe" },
+		{ "VHE mode initialized", "vhe" },
+		{ "VHE+NV2 mode initialized", "vhe" },
+		{ NULL, "unknown until the module is loaded" },
+	};
+	char *mode = read_text(AT_FDCWD, MODULE_HOST_DIR "/kvm_mode");
+	bool available = !access("/sys/class/misc/kvm", F_OK);
+
+	printf("KVM mode:    %s\n", !available ? "KVM is NOT available" :
+	       mode ? mode : first_clue(log, modes));
+	free(mode);
+
+	return available;
+}
+
+static void report_gic(const char *log)
+{
+	static const struct clue chips[] = {
+		{ "GICv5", "GICv5" },
+		{ "GICv3", "GICv3" },
+		{ "GICv2", "GICv2" },
+		{ " GIC-", "GICv2" },
+		{ NULL, "unknown" },
+	};
+	static const struct clue extras[] = {
+		{ "GICv4.1 support enabled", ", with GICv4.1 direct injection" },
+		{ "GICv4 support enabled", ", with GICv4 direct injection" },
+		{ NULL, "" },
+	};
+	char *interrupts = read_text(AT_FDCWD, "/proc/interrupts");
+
+	printf("GIC:         %s%s\n", first_clue(interrupts, chips), first_clue(log, extras));
+	free(interrupts);
+}
+
+static void report_preemption(struct host *host, const char *log)
+{
+	static const struct clue models[] = {
+		{ "Dynamic Preempt: lazy", "lazy at boot" },
+		{ "Dynamic Preempt: full", "full at boot" },
+		{ NULL, "unknown until the module is loaded" },
+	};
+	char *model = read_text(AT_FDCWD, MODULE_HOST_DIR "/preemption");
+
+	printf("preemption:  %s\n", model ? model : first_clue(log, models));
+	host->lacks_lazy_preemption = model && strcmp(model, "lazy");
+	free(model);
+}
+
+static bool begins_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/* The kernel takes dashes and underscores alike */
+static bool is_relevant(char *word, struct host *host)
+{
+	static const char *const starts[] = {
+		"kvm_arm.", "kvm.", "kvm_wfx.", "preempt=", "isolcpus=", "nohz_full=", "idle=",
+		"arm64.nowfxt", "lockdown=",
+	};
+	char *plain = must(strdup(word));
+	bool relevant = false;
+
+	for (char *dash = plain; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		relevant |= begins_with(plain, starts[i]);
+
+	host->wfe_untrapped |= !strcmp(plain, "kvm_arm.wfe_trap_policy=notrap");
+	host->wfi_untrapped |= !strcmp(plain, "kvm_arm.wfi_trap_policy=notrap");
+	free(plain);
+
+	return relevant;
+}
+
+static void report_boot_parameters(struct host *host)
+{
+	char *cmdline = read_text(AT_FDCWD, "/proc/cmdline"), *rest = cmdline, *word;
+	bool any = false, traps = false;
+
+	fputs("parameters: ", stdout);
+	while ((word = strsep(&rest, " ")) && strcmp(word, "--")) {
+		if (!is_relevant(word, host))
+			continue;
+		putchar(' ');
+		print_escaped(word, FOR_TERMINAL);
+		any = true;
+		traps |= strstr(word, "trap_policy=") || strstr(word, "trap-policy=");
+	}
+	puts(any ? "" : " none that matter");
+
+	if (traps)
+		puts("advice: a kvm-arm.wf*_trap_policy boot parameter makes that knob's default "
+		     "stock; drop it to get auto");
+	free(cmdline);
+}
+
+int cmd_doctor(const struct options *opts)
+{
+	char *log = read_kernel_log();
+	struct host host = {};
+	bool ready;
+
+	ready = report_kernel(!access(CLASS_DIR, F_OK));
+	ready &= report_kvm(log);
+	report_gic(log);
+	report_preemption(&host, log);
+	report_boot_parameters(&host);
+	free(log);
+
+	return ready ? advise(&host) : EXIT_FAILURE;
+}

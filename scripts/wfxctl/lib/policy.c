@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy.h"
+#include "units.h"
+#include "util.h"
+
+#define SPACE		" \t\n\v\f\r"
+#define VALUE_SIZE	sizeof(((struct policy *)NULL)->value[0])
+
+const struct knob knobs[NR_KNOBS] = {
+	[WFE_TRAP] = { "wfe_trap", "WFE", "stock", .words = { "stock", "auto", "trap", "notrap" } },
+	[WFI_TRAP] = { "wfi_trap", "WFI", "stock", .words = { "stock", "auto", "trap", "notrap" } },
+	[YIELD] = { "yield", "YIELD", "stock",
+		    .words = { "stock", "pending", "ipi", "waiter", "none" } },
+	[SPIN_NS] = { "spin_ns", "SPIN", "0", .words = { "auto" }, .max_ns = NSEC_PER_MSEC },
+	[PARK_NS] = { "park_ns", "PARK", "0",
+		      .min_ns = 10 * NSEC_PER_USEC, .max_ns = 10 * NSEC_PER_MSEC },
+	[DEFER_NS] = { "defer_ns", "DEFER", "0", .max_ns = NSEC_PER_MSEC },
+	[PV] = { "pv", "PV", "none", .words = { "none" },
+		 .items = { "preempted", "defer", "spinlock", "idle" } },
+	[HALT_POLL_NS] = { "halt_poll_ns", "POLL", "stock", .words = { "stock" },
+			   .max_ns = 10 * NSEC_PER_MSEC },
+	[LOCKED] = { "locked", "LOCKED", "0", .words = { "0", "1" } },
+};
+
+static char *trimmed(const char *text)
+{
+	size_t len;
+
+	text += strspn(text, SPACE);
+	len = strlen(text);
+	while (len && isspace((unsigned char)text[len - 1]))
+		len--;
+
+	return must(strndup(text, len));
+}
+
+static int find_word(const char *const *words, const char *text, size_t len)
+{
+	for (int i = 0; words[i]; i++) {
+		if (strlen(words[i]) == len && !strncasecmp(words[i], text, len))
+			return i;
+	}
+
+	return -1;
+}
+
+/* White space, a comma or both stand between two items */
+static bool parse_list(const struct knob *knob, const char *text, char *value)
+{
+	unsigned int mask = 0;
+	int len = 0;
+
+	for (;;) {
+		size_t item_len = strcspn(text, "," SPACE);
+		int item = find_word(knob->items, text, item_len);
+
+		if (item < 0)
+			return false;
+
+		mask |= 1U << item;
+		text += item_len + strspn(text + item_len, SPACE);
+		if (!*text)
+			break;
+		if (*text == ',')
+			text += 1 + strspn(text + 1, SPACE);
+	}
+
+	for (int i = 0; knob->items[i]; i++) {
+		if (mask & 1U << i)
+			len += snprintf(value + len, VALUE_SIZE - len, "%s%s", len ? "," : "",
+					knob->items[i]);
+	}
+
+	return true;
+}
+
+static bool parse_value(const struct knob *knob, const char *text, char *value)
+{
+	int word = find_word(knob->words, text, strlen(text));
+	uint64_t ns;
+
+	if (word >= 0 || !strcasecmp(text, "default")) {
+		snprintf(value, VALUE_SIZE, "%s", word >= 0 ? knob->words[word] : "default");
+		return true;
+	}
+
+	if (knob->items[0])
+		return parse_list(knob, text, value);
+
+	if (!knob->max_ns || parse_time(text, 1, &ns) || ns > knob->max_ns ||
+	    (ns && ns < knob->min_ns))
+		return false;
+
+	snprintf(value, VALUE_SIZE, "%" PRIu64, ns);
+
+	return true;
+}
+
+char *describe_knob(enum knob_id id)
+{
+	const struct knob *knob = &knobs[id];
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	for (const char *const *word = knob->words; *word; word++)
+		fprintf(out, "%s, ", *word);
+	if (knob->min_ns)
+		fputs("0, ", out);
+	if (knob->max_ns)
+		fprintf(out, "%s to %s, ", format_time(knob->min_ns).text,
+			format_time(knob->max_ns).text);
+	for (int i = 0; knob->items[i]; i++)
+		fprintf(out, "%s%s,%s", i ? "" : "a list out of ", knob->items[i],
+			knob->items[i + 1] ? "" : " ");
+	fputs("or default", out);
+
+	return must(fclose(out) ? NULL : text);
+}
+
+int find_knob(const char *key)
+{
+	char names[NR_KNOBS * 16];
+	int len = 0;
+
+	for (int id = 0; id < NR_KNOBS; id++) {
+		if (!strcasecmp(key, knobs[id].name))
+			return id;
+		len += snprintf(names + len, sizeof(names) - len, "%s%s", id ? ", " : "",
+				knobs[id].name);
+	}
+
+	complain("unknown key '%s'; the keys are %s", key, names);
+
+	return -ENOENT;
+}
+
+int policy_set(struct policy *policy, const char *key, const char *value)
+{
+	char *name = trimmed(key), *text = trimmed(value);
+	int id = find_knob(name), ret = -EINVAL;
+
+	if (id < 0) {
+		ret = id;
+	} else if (policy->value[id][0]) {
+		complain("%s is given twice", knobs[id].name);
+	} else if (parse_value(&knobs[id], text, policy->value[id])) {
+		ret = 0;
+	} else {
+		char *allowed = describe_knob(id);
+
+		complain("%s cannot be '%s'; it takes %s", knobs[id].name, text, allowed);
+		free(allowed);
+	}
+
+	free(text);
+	free(name);
+
+	return ret;
+}
+
+int policy_parse(struct policy *policy, const char *setting)
+{
+	const char *equals = strchr(setting, '=');
+	char *key;
+	int ret;
+
+	if (!equals) {
+		complain("'%s' is not of the form key=value", setting);
+		return -EINVAL;
+	}
+
+	key = must(strndup(setting, equals - setting));
+	ret = policy_set(policy, key, equals + 1);
+	free(key);
+
+	return ret;
+}
+
+bool policy_is_empty(const struct policy *policy)
+{
+	for (int id = 0; id < NR_KNOBS; id++) {
+		if (policy->value[id][0])
+			return false;
+	}
+
+	return true;
+}
+
+bool policy_has(const struct policy *policy, enum knob_id knob, const char *value)
+{
+	return !strcmp(policy->value[knob], value);
+}

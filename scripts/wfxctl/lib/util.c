@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "escape.h"
+#include "util.h"
+
+bool use_syslog;
+
+void *must(void *allocated)
+{
+	if (allocated)
+		return allocated;
+
+	if (!use_syslog)
+		fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	exit(EXIT_FAILURE);
+}
+
+static char *vformat(const char *fmt, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, fmt, args) < 0 ? NULL : text);
+}
+
+char *format(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = vformat(fmt, args);
+	va_end(args);
+
+	return text;
+}
+
+int complain(const char *fmt, ...)
+{
+	char *raw, *text;
+	va_list args;
+
+	va_start(args, fmt);
+	raw = vformat(fmt, args);
+	va_end(args);
+
+	text = escape(raw, FOR_TERMINAL);
+	if (use_syslog)
+		syslog(LOG_DAEMON | LOG_WARNING, "%s", text);
+	else
+		fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
+	free(text);
+	free(raw);
+
+	return EXIT_FAILURE;
+}
+
+void *grow(void *array, size_t *count, size_t size)
+{
+	/* The capacity is the next power of two */
+	if (!(*count & (*count - 1)))
+		array = must(reallocarray(array, *count ? 2 * *count : 1, size));
+	memset((char *)array + (*count)++ * size, 0, size);
+
+	return array;
+}
+
+char *read_file(int dir, const char *name, size_t *size)
+{
+	int error, fd = openat(dir, name, O_RDONLY | O_CLOEXEC);
+	size_t len = 0, room = 0;
+	char *data = NULL;
+	ssize_t n;
+
+	if (fd < 0)
+		return NULL;
+
+	do {
+		if (len == room) {
+			room = room ? 2 * room : 4096;
+			data = must(realloc(data, room + 1));
+		}
+		n = TEMP_FAILURE_RETRY(read(fd, data + len, room - len));
+		len += n;
+	} while (n > 0);
+
+	error = errno;
+	close(fd);
+	if (n < 0) {
+		free(data);
+		errno = error;
+		return NULL;
+	}
+
+	data[len] = '\0';
+	*size = len;
+
+	return data;
+}
+
+char *read_text(int dir, const char *name)
+{
+	size_t len;
+	char *text = read_file(dir, name, &len);
+
+	if (text && len && text[len - 1] == '\n')
+		text[len - 1] = '\0';
+
+	return text;
+}
+
+int write_text(int dir, const char *name, const char *text)
+{
+	int ret, fd = openat(dir, name, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+
+	ret = write(fd, text, strlen(text)) < 0 ? -errno : 0;
+	close(fd);
+
+	return ret;
+}

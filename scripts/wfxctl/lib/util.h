@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages, memory and small files */
+#ifndef WFXCTL_UTIL_H
+#define WFXCTL_UTIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
+#define __printf(f, a)	__attribute__((__format__(__printf__, f, a)))
+
+#define NSEC_PER_USEC	UINT64_C(1000)
+#define NSEC_PER_MSEC	UINT64_C(1000000)
+#define NSEC_PER_SEC	UINT64_C(1000000000)
+
+#define EXIT_USAGE	2
+
+/* With this set, messages go to the system log instead of standard error */
+extern bool use_syslog;
+
+/* Control characters in the message are escaped. Returns EXIT_FAILURE. */
+int __printf(1, 2) complain(const char *fmt, ...);
+
+/* These exit when memory runs out. grow() appends a zeroed element, and returns the array. */
+void *must(void *allocated);
+char *__printf(1, 2) format(const char *fmt, ...);
+void *grow(void *array, size_t *count, size_t size);
+
+/* The whole file, with a NUL behind it; or NULL, and errno */
+char *read_file(int dir, const char *name, size_t *size);
+
+/* The same without the last newline */
+char *read_text(int dir, const char *name);
+
+/* Returns 0 or a negative errno */
+int write_text(int dir, const char *name, const char *text);
+
+#endif

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* list, get and set: VMs and their settings */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/units.h"
+#include "wfxctl.h"
+
+#define ALL_KNOBS	((1U << NR_KNOBS) - 1)
+
+void print_json_identity(const struct vm *vm)
+{
+	printf("{\"vm\": \"%s\", \"name\": ", vm->id);
+	if (vm->name)
+		print_escaped(vm->name, FOR_JSON);
+	else
+		fputs("null", stdout);
+	printf(", \"pid\": %d, \"vcpus\": %u", vm->pid, vm->vcpus);
+}
+
+static void print_json(const struct vms *vms, unsigned int wanted)
+{
+	const struct vm *vm;
+
+	putchar('[');
+	for_each_vm(vm, vms) {
+		const char *comma = "";
+
+		fputs(vm == vms->vm ? "" : ",\n ", stdout);
+		print_json_identity(vm);
+		printf(", \"uid\": %u, \"comm\": ", vm->uid);
+		print_escaped(vm->comm, FOR_JSON);
+		fputs(", \"cgroup\": ", stdout);
+		print_escaped(vm->cgroup, FOR_JSON);
+		fputs(", \"policy\": {", stdout);
+		for (int id = 0; id < NR_KNOBS; id++) {
+			const char *value = vm->policy.value[id];
+			const char *quote = isdigit(*value) ? "" : "\"";
+
+			if (!(wanted & 1U << id))
+				continue;
+			printf("%s\"%s\": %s%s%s", comma, knobs[id].name, quote, value, quote);
+			comma = ", ";
+		}
+		fputs("}}", stdout);
+	}
+	puts("]");
+}
+
+/* The policy, with units on its times */
+static struct policy readable(const struct vm *vm)
+{
+	struct policy policy = vm->policy;
+
+	for (int id = 0; id < NR_KNOBS; id++) {
+		if (knobs[id].max_ns && isdigit(*policy.value[id]))
+			snprintf(policy.value[id], sizeof(policy.value[id]), "%s",
+				 format_time(strtoull(vm->policy.value[id], NULL, 10)).text);
+	}
+
+	return policy;
+}
+
+static void print_table(const struct vms *vms)
+{
+	const struct vm *vm;
+	int width[NR_KNOBS];
+
+	printf("%-10s %7s %5s ", "VM", "PID", "VCPUS");
+	for (int id = 0; id < NR_KNOBS; id++) {
+		width[id] = strlen(knobs[id].heading);
+		for_each_vm(vm, vms) {
+			int len = strlen(readable(vm).value[id]);
+
+			width[id] = len > width[id] ? len : width[id];
+		}
+		printf("%-*s ", width[id], knobs[id].heading);
+	}
+	puts("NAME");
+
+	for_each_vm(vm, vms) {
+		struct policy policy = readable(vm);
+
+		printf("%-10s %7d %5u ", vm->id, vm->pid, vm->vcpus);
+		for (int id = 0; id < NR_KNOBS; id++)
+			printf("%-*s ", width[id], policy.value[id]);
+		print_vm_name(vm);
+		putchar('\n');
+	}
+}
+
+/* For one VM, these are arguments for "set" */
+static void print_settings(const struct vms *vms, unsigned int wanted)
+{
+	const struct vm *vm;
+
+	for_each_vm(vm, vms) {
+		for (int id = 0; id < NR_KNOBS; id++) {
+			if (!(wanted & 1U << id))
+				continue;
+			if (vms->all)
+				printf("%s ", vm->id);
+			printf("%s=%s\n", knobs[id].name, vm->policy.value[id]);
+		}
+	}
+}
+
+int cmd_list(const struct options *opts)
+{
+	struct vms vms;
+
+	if (vms_find(&vms, "all"))
+		return EXIT_FAILURE;
+
+	if (opts->json)
+		print_json(&vms, ALL_KNOBS);
+	else
+		print_table(&vms);
+	vms_free(&vms);
+
+	return 0;
+}
+
+int cmd_get(const struct options *opts)
+{
+	unsigned int wanted = opts->nr_args > 1 ? 0 : ALL_KNOBS;
+	struct vms vms;
+
+	for (int i = 1; i < opts->nr_args; i++) {
+		int id = find_knob(opts->args[i]);
+
+		if (id < 0)
+			return EXIT_USAGE;
+		wanted |= 1U << id;
+	}
+
+	if (vms_find(&vms, opts->args[0]))
+		return EXIT_FAILURE;
+
+	if (opts->json)
+		print_json(&vms, wanted);
+	else
+		print_settings(&vms, wanted);
+	vms_free(&vms);
+
+	return 0;
+}
+
+int cmd_set(const struct options *opts)
+{
+	struct policy policy = {};
+	struct vms vms;
+	int status = 0;
+
+	for (int i = 1; i < opts->nr_args; i++) {
+		if (policy_parse(&policy, opts->args[i]))
+			status = EXIT_USAGE;
+	}
+	if (status)
+		return status;
+
+	if (vms_find(&vms, opts->args[0]))
+		return EXIT_FAILURE;
+
+	status = vms_apply(&vms, &policy);
+	vms_free(&vms);
+
+	return status;
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* stat --prometheus: the text format, for node_exporter's textfile collector */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "wfxctl.h"
+
+static void declare(const char *metric, const char *type, const char *help)
+{
+	printf("# HELP %s %s\n# TYPE %s %s\n", metric, help, metric, type);
+}
+
+/* Leaves the braces open */
+static void begin_series(const char *metric, const struct vm *vm)
+{
+	printf("%s{vm=\"%s\",name=", metric, vm->id);
+	print_escaped(vm->name ? vm->name : "", FOR_PROMETHEUS);
+}
+
+static void print_info(const struct sample *sample)
+{
+	declare("kvm_wfx_vm_info", "gauge", "A VM's process and policy.");
+	for (size_t i = 0; i < sample->count; i++) {
+		const struct vm *vm = sample->of[i].vm;
+
+		begin_series("kvm_wfx_vm_info", vm);
+		printf(",pid=\"%d\",vcpus=\"%u\",comm=", vm->pid, vm->vcpus);
+		print_escaped(vm->comm, FOR_PROMETHEUS);
+		fputs(",cgroup=", stdout);
+		print_escaped(vm->cgroup, FOR_PROMETHEUS);
+		for (int id = 0; id < NR_KNOBS; id++)
+			printf(",%s=\"%s\"", knobs[id].name, vm->policy.value[id]);
+		puts("} 1");
+	}
+}
+
+/* Prometheus wants times in seconds */
+static void print_counter(const struct sample *sample, const char *name)
+{
+	size_t len = strlen(name);
+	bool is_time = len > 3 && !strcmp(name + len - 3, "_ns");
+	char *metric = is_time ? format("kvm_wfx_%.*s_seconds_total", (int)len - 3, name) :
+				 format("kvm_wfx_%s_total", name);
+	char *help = format("The VM's counter %s, summed over its vCPUs.", name);
+
+	declare(metric, "counter", help);
+	for (size_t i = 0; i < sample->count; i++) {
+		uint64_t value = sample_counter(&sample->of[i], name);
+
+		begin_series(metric, sample->of[i].vm);
+		if (is_time)
+			printf("} %" PRIu64 ".%09" PRIu64 "\n", value / NSEC_PER_SEC,
+			       value % NSEC_PER_SEC);
+		else
+			printf("} %" PRIu64 "\n", value);
+	}
+	free(help);
+	free(metric);
+}
+
+void print_prometheus(const struct sample *sample)
+{
+	declare("kvm_wfx_vms", "gauge", "The number of VMs in this sample.");
+	printf("kvm_wfx_vms %zu\n", sample->count);
+	if (!sample->count)
+		return;
+
+	print_info(sample);
+	for (size_t i = 0; i < sample->of[0].nr_counters; i++)
+		print_counter(sample, sample->of[0].counter[i].name);
+}

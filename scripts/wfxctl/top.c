@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* top: VMs and vCPUs, ranked by the time that they lose to waiting */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "wfxctl.h"
+
+/* Time on a run queue plus time parked. It follows the vCPUs' own counters. */
+#define LOST_NS		NR_VCPU_COUNTERS
+
+#define CLEAR_SCREEN	"\033[H\033[J"
+#define OTHER_LINES	6
+
+static const struct column {
+	const char *key;
+	const char *heading;
+	int counter;
+	double scale;
+} columns[] = {
+	{ "lost", "LOST%", LOST_NS, 100.0 / NSEC_PER_SEC },
+	{ "delay", "DELAY%", RUN_DELAY_NS, 100.0 / NSEC_PER_SEC },
+	{ "parked", "PARKED%", PARKED_NS, 100.0 / NSEC_PER_SEC },
+	{ "wfe", "WFE/s", WFE_EXITS, 1 },
+	{ "wfi", "WFI/s", WFI_EXITS, 1 },
+	{ "parks", "PARKS/s", PARKS, 1 },
+	{ "failed", "FAILED/s", YIELD_FAIL, 1 },
+};
+
+struct row {
+	const struct vm *vm;
+	/* A VM's number of vCPUs, or a vCPU's index */
+	size_t number;
+	double per_second[NR_VCPU_COUNTERS + 1];
+};
+
+struct table {
+	struct row *row;
+	size_t count;
+};
+
+static struct row *add_row(struct table *table, const struct vm *vm, size_t number)
+{
+	table->row = grow(table->row, &table->count, sizeof(*table->row));
+	table->row[table->count - 1] = (struct row){ .vm = vm, .number = number };
+
+	return &table->row[table->count - 1];
+}
+
+static void add_vm(struct table *vms, struct table *vcpus, const struct vm_sample *s,
+		   const struct vm_sample *earlier, double seconds)
+{
+	struct row *total = add_row(vms, s->vm, s->nr_vcpus);
+
+	for (size_t i = 0; i < s->nr_vcpus; i++) {
+		double *rate = add_row(vcpus, s->vm, i)->per_second;
+
+		/* A VM that the module has just found may have a long past */
+		if (!earlier || i >= earlier->nr_vcpus)
+			continue;
+
+		for (int c = 0; c < NR_VCPU_COUNTERS; c++)
+			rate[c] = growth(earlier->vcpu[i].value[c], s->vcpu[i].value[c]) / seconds;
+		rate[LOST_NS] = rate[RUN_DELAY_NS] + rate[PARKED_NS];
+
+		for (int c = 0; c <= LOST_NS; c++)
+			total->per_second[c] += rate[c];
+	}
+}
+
+static int compare_rows(const void *left, const void *right, void *counter)
+{
+	const struct row *a = left, *b = right;
+	double x = a->per_second[*(int *)counter], y = b->per_second[*(int *)counter];
+
+	if (x != y)
+		return x < y ? 1 : -1;
+
+	return a->vm != b->vm ? a->vm - b->vm : (int)a->number - (int)b->number;
+}
+
+static void print_table(struct table *table, const char *number, int counter, size_t lines)
+{
+	const struct column *c, *end = columns + ARRAY_SIZE(columns);
+
+	if (table->count)
+		qsort_r(table->row, table->count, sizeof(*table->row), compare_rows, &counter);
+
+	printf("\n%-10s %5s", "VM", number);
+	for (c = columns; c < end; c++)
+		printf(" %*s", c->scale < 1 ? 7 : 8, c->heading);
+	puts(" NAME");
+
+	for (size_t i = 0; i < table->count && i < lines; i++) {
+		const struct row *row = &table->row[i];
+
+		printf("%-10s %5zu", row->vm->id, row->number);
+		for (c = columns; c < end; c++)
+			printf(c->scale < 1 ? " %7.1f" : " %8.0f",
+			       row->per_second[c->counter] * c->scale);
+		putchar(' ');
+		print_vm_name(row->vm);
+		putchar('\n');
+	}
+	free(table->row);
+}
+
+static void show(const struct sample *sample, const struct sample *earlier,
+		 const struct column *order, size_t lines)
+{
+	double seconds = (double)(sample->at_ns - earlier->at_ns) / NSEC_PER_SEC;
+	size_t vm_lines = lines ? lines : SIZE_MAX, vcpu_lines = vm_lines;
+	struct table vms = {}, vcpus = {};
+	struct winsize screen;
+
+	for (size_t i = 0; i < sample->count; i++)
+		add_vm(&vms, &vcpus, &sample->of[i], sample_find(earlier, &sample->of[i]), seconds);
+
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen)) {
+		fputs(CLEAR_SCREEN, stdout);
+		if (!lines && screen.ws_row > OTHER_LINES + 1) {
+			size_t room = screen.ws_row - OTHER_LINES;
+
+			vm_lines = vms.count < room / 2 ? vms.count : room / 2;
+			vcpu_lines = room - vm_lines;
+		}
+	}
+
+	printf("%zu VMs and %zu vCPUs over %.1f s, by %s; 100%% is one CPU\n", vms.count,
+	       vcpus.count, seconds, order->heading);
+	print_table(&vms, "VCPUS", order->counter, vm_lines);
+	print_table(&vcpus, "VCPU", order->counter, vcpu_lines);
+}
+
+static const struct column *find_column(const char *key)
+{
+	for (const struct column *c = columns; c < columns + ARRAY_SIZE(columns); c++) {
+		if (!key || !strcasecmp(key, c->key))
+			return c;
+	}
+
+	complain("--sort takes lost, delay, parked, wfe, wfi, parks or failed; not '%s'", key);
+
+	return NULL;
+}
+
+int cmd_top(const struct options *opts)
+{
+	const struct column *order = find_column(opts->sort);
+	uint64_t interval_ns = NSEC_PER_SEC;
+	struct sample sample, earlier = {};
+	unsigned int count = 0;
+	int status = 0;
+
+	if (!order || !parse_pace(opts, &interval_ns, &count))
+		return EXIT_USAGE;
+	if (sample_take(&sample, opts->vm, false))
+		return EXIT_FAILURE;
+
+	catch_stop(isatty(STDOUT_FILENO));
+	for (uint64_t n = 0; (!count || n < count) && sleep_until(sample.at_ns + interval_ns); n++) {
+		status = sample_next(&sample, &earlier, false);
+		if (status)
+			break;
+
+		if (n)
+			putchar('\n');
+		show(&sample, &earlier, order, opts->lines);
+		if (fflush(stdout))
+			break;
+	}
+	sample_free(&earlier);
+	sample_free(&sample);
+
+	return status;
+}

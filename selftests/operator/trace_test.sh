@@ -1,0 +1,130 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2016 # awk expands these.
+#
+# wfxctl trace: scripts/rig --kernel bpf, with the guest's System.map added.
+
+# shellcheck source=selftests/operator/vms.sh
+. /added/vms.sh
+
+# trace NAME ARGUMENT...: in the background, until finish.
+trace()
+{
+	name=$1
+	shift
+	wfxctl trace --lines 1000 "$@" >"$dir/$name" 2>"$dir/$name.err" &
+	tracer=$!
+	await grep -q Tracing "$dir/$name.err"
+}
+
+finish()
+{
+	kill "$1"
+	wait "$1"
+}
+
+sum()
+{
+	(cd "$vm/stats" && cat "$@") | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+counters()
+{
+	echo "$(sum wfe_exits) $(sum park_woken park_timeout)" \
+		"$(sum boost_word boost_ipi boost_pending boost_heuristic handback yield_fail)"
+}
+
+# total TITLE COLUMN: of the table under that title.
+total()
+{
+	awk -v title="^$1" -v column="$2" '$0 ~ title { inside = 1; next } !NF { inside = 0 }
+		inside { sum += $column } END { print sum + 0 }' "$dir/out"
+}
+
+agrees_under()
+{
+	start --name busy --append nokaslr
+	vmm=$(cat "$vm/pid")
+	wfxctl set busy "$@"
+	paused quiet
+	send 1 'while :; do hackbench -g 1 -l 20; done >/dev/null'
+	freeze "$vmm"
+
+	trace other quiet
+	other=$tracer
+	trace out --map /added/System.map busy
+	before=$(counters)
+	kill -CONT "$vmm"
+	await is_above wfe_exits $((${before%% *} + 2000))
+	freeze "$vmm"
+	finish "$tracer"
+	finish "$other"
+	# shellcheck disable=SC2046,SC2086 # Two lists of three.
+	set -- $before $(counters)
+	kill -CONT "$vmm"
+	exits=$(($4 - $1)) parks=$(($5 - $2)) yields=$(($6 - $3))
+	cat "$dir/out"
+
+	holds out "^  WFE exits +$exits +$exits +0$"
+	holds out "^  parks +$parks +$parks +0$"
+	holds out "^  yields +$yields +$yields +0$"
+	same "$(total Waits 4) $(total Where 4)" "$exits $exits"
+	same "$(total Parks 4) $(total Who 4)" "$parks $yields"
+	holds out "^  $vmm-0 +[0-3] +[0-3] +[1-9]"
+	holds out '^Yield-to-run.*: [1-9]'
+	holds out 'queued_spin_lock_slowpath\+0x'
+	holds other '^  WFE exits +0 +0 +0$'
+}
+
+test_parks_and_handovers()
+{
+	agrees_under wfe_trap=trap
+	[ "$parks" -gt 0 ]
+}
+
+test_mainline_yields()
+{
+	agrees_under wfe_trap=trap yield=stock spin_ns=0
+	holds out nobody
+}
+
+# Without the module its tracepoints are silent, and KVM goes on counting.
+test_loss_is_reported()
+{
+	start --name busy
+	send 1 'while :; do hackbench -g 1 -l 20; done >/dev/null'
+	trace out
+	grows wfe_exits
+	rmmod kvm_wfx
+	exits=/sys/kernel/debug/kvm/wfe_exit_stat
+	await sh -c "[ \$(cat $exits) -gt $(($(cat $exits) + 100)) ]"
+	modprobe kvm_wfx
+	grows wfe_exits
+	finish "$tracer"
+	holds out '^  WFE exits +[0-9]+ +[0-9]+ +[1-9][0-9][0-9]'
+}
+
+test_ends_by_itself()
+{
+	paused vm
+	expect 0 wfxctl trace --duration 100ms vm
+	holds out '^Traced for'
+	trace out vm
+	end "$pid"
+	wait "$tracer"
+	holds out.err 'has gone'
+	holds out '^Traced for'
+}
+
+test_bad_maps()
+{
+	expect 1 wfxctl trace --map /missing
+	holds err '/missing: No such file'
+	expect 1 wfxctl trace --map /etc/passwd
+	holds err 'passwd:1: expected'
+	as_nobody head /proc/kallsyms >"$dir/hidden"
+	expect 1 wfxctl trace --map "$dir/hidden"
+	holds err 'no addresses'
+}
+
+run_tests "$@"

@@ -1,0 +1,115 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2086 # The policies are lists.
+#
+# The example rules, under the real udevd.
+
+# shellcheck source=selftests/operator/vms.sh
+. /added/vms.sh
+
+EXAMPLES=/usr/share/kvm-wfx/examples
+DEFAULTS='wfe_trap=auto yield=waiter spin_ns=auto park_ns=1000000 defer_ns=100000'
+
+use_rules()
+{
+	rm -rf /etc/udev
+	mkdir -p /etc/udev/rules.d
+	for name; do cp "$EXAMPLES/70-kvm-wfx-$name.rules" /etc/udev/rules.d; done
+	start_udev
+}
+
+# gets VM KNOB=VALUE...: now, and again after a reload of the module.
+gets()
+{
+	udevadm settle
+	must_have "$@"
+	reload_module
+	udevadm settle
+	must_have "$@"
+}
+
+# vmm PREFIX...: the example VMM, which stays for a while.
+vmm()
+{
+	rm -f "$dir/out"
+	[ -p "$dir/in" ] || mkfifo "$dir/in"
+	"$@" /selftests/kvm_wfx/example-vmm <>"$dir/in" >"$dir/out" &
+	pid=$! id=$!-0
+	await grep -qs 'has run' "$dir/out"
+}
+
+test_rules_are_valid()
+{
+	udevadm verify --resolve-names=never $EXAMPLES/*.rules /usr/lib/udev/rules.d/*kvm-wfx*
+}
+
+test_installed_rules_change_nothing()
+{
+	use_rules
+	paused vm
+	udevadm settle
+	must_have "$id" $DEFAULTS pv=none
+	reload_module
+	udevadm settle
+	must_have "$id" $MAINLINE
+}
+
+test_by_comm()
+{
+	use_rules qemu
+	vmm
+	other=$id
+	paused vm
+	gets "$id" $DEFAULTS pv=preempted,defer,spinlock,idle
+	must_have "$other" $MAINLINE
+
+	# A restart, or the far end of a migration, is a new VM.
+	end "$pid"
+	qemu 1 -incoming defer
+	await has "$id" pv=preempted,defer,spinlock,idle
+}
+
+test_by_uid()
+{
+	echo jailed:x:10123:65534::/:/bin/sh >>/etc/passwd
+	chmod 666 /dev/kvm
+	use_rules firecracker
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	vmm su nobody -c 'exec $0'
+	other=$id
+	# shellcheck disable=SC2016
+	vmm su jailed -c 'exec $0'
+	gets "$id" wfi_trap=trap halt_poll_ns=0 locked=1 yield=waiter
+	must_have "$other" $MAINLINE
+}
+
+# in_pod PATH: a QEMU that is moved there before its vCPU first runs.
+in_pod()
+{
+	mkdir -p "/sys/fs/cgroup/$1"
+	rm -f "$dir"/monitor.*
+	mkfifo "$dir/monitor.in" "$dir/monitor.out"
+	printf '\000\000\000\024' >"$dir/loop"
+	qemu 1 -S -kernel "$dir/loop" -monitor "pipe:$dir/monitor"
+	udevadm settle
+	must_have "$id" locked=0
+	echo "$pid" >"/sys/fs/cgroup/$1/cgroup.procs"
+	echo cont >"$dir/monitor.in"
+	await has_run "$id"
+}
+
+test_by_cgroup()
+{
+	use_rules kubernetes
+	in_pod kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod1.slice
+	gets "$id" $DEFAULTS wfi_trap=trap halt_poll_ns=0 locked=1
+	end "$pid"
+	in_pod kubepods/pod2
+	gets "$id" $DEFAULTS wfi_trap=auto halt_poll_ns=stock locked=1
+	end "$pid"
+	in_pod machine.slice
+	udevadm settle
+	must_have "$id" locked=0
+}
+
+run_tests "$@"

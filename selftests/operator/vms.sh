@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2034,SC2154 # The harness and the tests share variables.
+#
+# What the operators' tests add to the harness of selftests/guests: VMs that start
+# quickly, and checks of a command's output.
+
+# shellcheck source=selftests/guests/lib.sh
+. /added/lib.sh
+
+CLASS=/sys/class/kvm_wfx
+MAINLINE='wfe_trap=stock wfi_trap=stock yield=stock spin_ns=0 park_ns=0 defer_ns=0'
+MAINLINE="$MAINLINE pv=none halt_poll_ns=stock locked=0"
+
+# expect STATUS COMMAND...: leaves COMMAND's output in $dir/out and $dir/err.
+expect()
+{
+	wanted=$1 status=0
+	shift
+	"$@" >"$dir/out" 2>"$dir/err" || status=$?
+	[ "$status" = "$wanted" ] || die "status $status, not $wanted, from $*: $(cat "$dir/err")"
+}
+
+# holds out|err PATTERN
+holds()
+{
+	grep -qE -- "$2" "$dir/$1" || die "'$2' is not in: $(cat "$dir/$1")"
+}
+
+lacks()
+{
+	! grep -E -- "$2" "$dir/$1" || die "'$2' is there"
+}
+
+same()
+{
+	[ "$1" = "$2" ] || die "'$1' is not '$2'"
+}
+
+# has VM KNOB=VALUE...: as sysfs itself says.
+has()
+{
+	place=$CLASS/$1
+	shift
+	for setting; do
+		value=$(sed 's/.*\[\(.*\)\].*/\1/; s/ /,/g' "$place/${setting%%=*}")
+		[ "$value" = "${setting#*=}" ] || return 1
+	done
+}
+
+must_have()
+{
+	has "$@" || die "VM $1 lacks one of: $*"
+}
+
+has_vcpus()
+{
+	[ "$(cat "$CLASS/$1/vcpus" 2>/dev/null)" = "$2" ]
+}
+
+# qemu VCPUS QEMU-OPTION...: sets pid and id.
+qemu()
+{
+	vcpus=$1
+	shift
+	qemu-system-aarch64 -accel kvm -cpu host -M virt,gic-version=host -m 32 -smp "$vcpus" \
+		-nodefaults -display none "$@" &
+	pid=$! id=$!-0
+	await has_vcpus "$id" "$vcpus"
+}
+
+# paused NAME: two vCPUs that never run.
+paused()
+{
+	qemu 2 -S -name "$1"
+}
+
+has_run()
+{
+	! grep -q new "$CLASS/$1/wfi_state"
+}
+
+# spinning NAME: one vCPU in a branch to itself.
+spinning()
+{
+	printf '\000\000\000\024' >"$dir/loop"
+	qemu 1 -name "$1" -kernel "$dir/loop"
+	await has_run "$id"
+}
+
+# pin PID CPU: all its threads.
+pin()
+{
+	for task in /proc/"$1"/task/*; do
+		taskset -pc "$2" "${task##*/}" >/dev/null
+	done
+}
+
+# end PID: returns once its VM has gone.
+end()
+{
+	kill "$1"
+	wait "$1" || :
+	await test ! -e "$CLASS/$1-0"
+}
+
+is_stopped()
+{
+	! grep -h '^State' /proc/"$1"/task/*/status | grep -qv stopped
+}
+
+freeze()
+{
+	kill -STOP "$1"
+	await is_stopped "$1"
+}
+
+as_nobody()
+{
+	su nobody -c "$*"
+}
+
+start_udev()
+{
+	mkdir -p /run/udev
+	/usr/lib/systemd/systemd-udevd --resolve-names=never &
+	await udevadm control --ping
+}
+
+reload_module()
+{
+	rmmod kvm_wfx
+	modprobe kvm_wfx
+}
