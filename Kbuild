@@ -12,5 +12,6 @@ kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o vm.o sysfs.o stats.o 
 # The source that DKMS gets has no tests
 ifneq ($(and $(CONFIG_KUNIT),$(wildcard $(src)/module/tests)),)
 obj-m += kvm_wfx_kunit.o
-kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o knob_test.o)
+kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o knob_test.o \
+	property_test.o)
 endif

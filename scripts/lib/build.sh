@@ -80,3 +80,18 @@ build_wfxctl()
 		make -C /out/src/scripts/wfxctl "$JOBS" OUTPUT=/out/obj CFLAGS='-O2 -Werror' \
 		install DESTDIR=/out/install PREFIX=/usr
 }
+
+# Those of upstream's KVM selftests that build, as they are.
+build_upstream()
+{
+	# shellcheck disable=SC2016 # the inner shell expands it
+	build_part upstream "$1" selftests/upstream/run sh -ec '
+		mkdir -p /out/obj/tools /out/install/upstream
+		make -k -C /kernel/src/tools/testing/selftests/kvm "$0" OUTPUT=/out/obj \
+			abs_objdir=/out/obj KHDR_INCLUDES="-isystem /kernel/obj/usr/include" \
+			USERCFLAGS=-g0 USERLDFLAGS="-no-pie -s" || :
+		find /out/obj /out/obj/arm64 -maxdepth 1 -type f -executable \
+			-exec cp -t /out/install/upstream {} +
+		test -f /out/install/upstream/hypercalls
+		tar -cf /out/upstream.tar -C /out/install upstream' "$JOBS"
+}

@@ -69,6 +69,7 @@ void wfx_guest_idle_until(u64 *counter, u64 goal)
 
 void wfx_guest_sleep(struct wfx_guest *guest, u64 us)
 {
+	wfx_irq_require();
 	timer_set_cval(VIRTUAL, timer_get_cntct(VIRTUAL) + usec_to_cycles(us));
 	timer_set_ctl(VIRTUAL, CTL_ENABLE);
 	wfx_guest_idle_until(&guest->ticks, guest->ticks + 1);

@@ -2,7 +2,7 @@
 /*
  * What every test program includes. Each case runs in a process of its own,
  * with the module loaded. However the case ends, its parent puts the module's
- * parameters back and removes its trace instance and control groups.
+ * parameters back and removes its trace instance, control groups and swap.
  */
 #ifndef WFX_HARNESS_H
 #define WFX_HARNESS_H
@@ -15,6 +15,8 @@
 #include "irq.h"
 #include "module.h"
 #include "pv.h"
+#include "skip.h"
+#include "swap.h"
 #include "trace.h"
 #include "vm.h"
 
@@ -22,6 +24,7 @@
 
 static inline void wfx_case_setup(struct __test_metadata *_metadata)
 {
+	wfx_skip_reason = _metadata->results->reason;
 	if (!wfx_cpus_init())
 		SKIP(return, "needs two CPUs");
 }
@@ -30,6 +33,7 @@ static inline void wfx_case_teardown(void)
 {
 	wfx_trace_cleanup();
 	wfx_cgroup_cleanup();
+	wfx_swap_cleanup();
 	wfx_module_load();
 	wfx_params_restore();
 }

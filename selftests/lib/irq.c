@@ -8,6 +8,7 @@
 
 #include "guest.h"
 #include "irq.h"
+#include "skip.h"
 
 #define SGI_INTID		1
 #define TIMER_INTID		27
@@ -57,16 +58,28 @@ static void v3_init_cpu(void)
 	gic_irq_enable(SPI_INTID);
 }
 
+bool wfx_irq_without_gic(void)
+{
+	return getenv("WFX_NO_GIC") && strcmp(getenv("WFX_NO_GIC"), "0");
+}
+
+void wfx_irq_require(void)
+{
+	if (!gic_nr_cpus)
+		GUEST_SYNC(WFX_SYNC_NEEDS_GIC);
+}
+
 void wfx_irq_init_cpu(void)
 {
 	if (gic_is_v3)
 		v3_init_cpu();
-	else
+	else if (gic_nr_cpus)
 		v2_init_cpu();
 }
 
 void wfx_irq_send_sgi(unsigned int target)
 {
+	wfx_irq_require();
 	dsb(ishst);
 	if (gic_is_v3)
 		write_sysreg_s(SGI_INTID << V3_SGI1R_INTID_SHIFT | BIT(target), SYS_ICC_SGI1R_EL1);
@@ -120,8 +133,8 @@ static void v2_setup(struct kvm_vm *vm)
 void wfx_irq_setup(struct kvm_vm *vm, int nr_vcpus)
 {
 	write_guest_global(vm, gic_is_v3, vm->arch.has_gic);
-	write_guest_global(vm, gic_nr_cpus, nr_vcpus);
-	if (!vm->arch.has_gic)
+	write_guest_global(vm, gic_nr_cpus, wfx_irq_without_gic() ? 0 : nr_vcpus);
+	if (!vm->arch.has_gic && !wfx_irq_without_gic())
 		v2_setup(vm);
 
 	vm_init_descriptor_tables(vm);
@@ -131,5 +144,7 @@ void wfx_irq_setup(struct kvm_vm *vm, int nr_vcpus)
 
 void wfx_irq_raise_spi(struct kvm_vm *vm)
 {
+	if (!vm->arch.has_gic)
+		wfx_skip(WFX_NEEDS_GIC);
 	kvm_arm_irq_line(vm, SPI_INTID, 1);
 }

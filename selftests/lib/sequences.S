@@ -50,14 +50,20 @@ begin wfx_cmpwait_sp
 1:	mov	sp, x3
 	ret
 
-begin wfx_cmpwait_untouched
+.macro	untouched, name, load, r
+	begin	\name
 	mov	x2, xzr
 	b	2f
-	ldxr	x2, [x0]
-	eor	x2, x2, x1
-	cbnz	x2, 1f
+	\load	\r\()2, [x0]
+	eor	\r\()2, \r\()2, \r\()1
+	cbnz	\r\()2, 1f
 2:	wfe
 1:	ret
+.endm
+
+untouched wfx_cmpwait_untouched,	ldxr, x
+untouched wfx_cmpwait_untouched32,	ldxr, w
+untouched wfx_cmpwait_untouched8,	ldxrb, w
 
 /* Waits for at most a second. */
 begin wfx_timed_wait

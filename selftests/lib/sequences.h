@@ -15,7 +15,10 @@ wfx_sequence_t wfx_cmpwait8, wfx_cmpwait16, wfx_cmpwait32, wfx_cmpwait64;
 wfx_sequence_t wfx_cmpwait_acquire, wfx_cmpwait_sp;
 
 /* Branches over its load, so that only the host would touch the word. */
-wfx_sequence_t wfx_cmpwait_untouched;
+wfx_sequence_t wfx_cmpwait_untouched, wfx_cmpwait_untouched32, wfx_cmpwait_untouched8;
+
+/* The load, EOR, CBNZ, WFE and RET. */
+#define WFX_LOAD_TO_END	5
 
 /* Not __cmpwait. */
 wfx_sequence_t wfx_bare_wfe, wfx_plain_load, wfx_subtract, wfx_other_branch, wfx_timed_wait;

@@ -7,6 +7,7 @@
 #include "file.h"
 #include "irq.h"
 #include "module.h"
+#include "skip.h"
 #include "vm.h"
 
 #define PTE_USER	BIT(6)
@@ -27,6 +28,8 @@ static void add_vcpus(struct wfx_vm *vm)
 
 	/* Keeps the library from running the guest at virtual EL2. */
 	setenv("NV", "0", 1);
+	if (wfx_irq_without_gic())
+		test_disable_default_vgic();
 	vm->kvm = vm_create_with_vcpus(vm->nr_vcpus, wfx_guest_main, vcpus);
 	wfx_irq_setup(vm->kvm, vm->nr_vcpus);
 	add_guest_memory(vm);
@@ -61,7 +64,7 @@ void wfx_vm_find_dir(struct wfx_vm *vm)
 	TEST_ASSERT(vm->dir, "The VM is not in " WFX_CLASS);
 }
 
-struct wfx_vm *wfx_vm_new(int nr_vcpus)
+struct wfx_vm *wfx_vm_unlisted(int nr_vcpus)
 {
 	struct wfx_vm *vm = calloc(1, sizeof(*vm));
 
@@ -71,6 +74,12 @@ struct wfx_vm *wfx_vm_new(int nr_vcpus)
 		add_vcpus(vm);
 	else
 		vm->kvm = vm_create_barebones();
+	return vm;
+}
+
+struct wfx_vm *wfx_vm_new(int nr_vcpus)
+{
+	struct wfx_vm *vm = wfx_vm_unlisted(nr_vcpus);
 
 	if (wfx_module_loaded())
 		wfx_vm_find_dir(vm);
@@ -173,6 +182,8 @@ static void *run_vcpu(void *arg)
 	assert_on_unhandled_exception(vcpu->kvm);
 	if (get_ucall(vcpu->kvm, &uc) == UCALL_ABORT)
 		REPORT_GUEST_ASSERT(uc);
+	if (uc.cmd == UCALL_SYNC && uc.args[1] == WFX_SYNC_NEEDS_GIC)
+		wfx_skip(WFX_NEEDS_GIC);
 	TEST_FAIL("Unexpected exit: %s", exit_reason_str(vcpu->kvm->run->exit_reason));
 }
 

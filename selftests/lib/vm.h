@@ -27,6 +27,9 @@ struct wfx_vm {
 /* A VM as the module's parameters make it. Without vCPUs it has no memory either. */
 struct wfx_vm *wfx_vm_new(int nr_vcpus);
 
+/* The same without a look at sysfs, for when the module may go at any time. */
+struct wfx_vm *wfx_vm_unlisted(int nr_vcpus);
+
 /* A VM with mainline's settings, except for @settings. */
 struct wfx_vm *wfx_vm_create(int nr_vcpus, const char *settings);
 

@@ -188,3 +188,40 @@ exit_kinds()
 	exit_cost wfe wait 1 1
 	exit_cost hvc hvc 1 1
 }
+
+# growth NAME SMALL LARGE UNIT
+growth()
+{
+	echo "$1_small_$4=$2 $1_large_$4=$3"
+	awk "BEGIN { print \"$1_growth=\" $3 / $2 }"
+}
+
+# figure NAME WORD...
+figure()
+{
+	name=$1
+	shift
+	for word; do
+		[ "${word%%=*}" != "$name" ] || echo "${word#*=}"
+	done
+}
+
+# shellcheck disable=SC2086,SC2046 # Lists of NAME=VALUE.
+scale_vms()
+{
+	small=$(bench-scale 20 1) large=$(bench-scale 200 1)
+	growth create "$(figure vm_ns $small)" "$(figure vm_ns $large)" ns
+	growth exit "$(figure exit_ns $(bench-scale 19 1 bench-exit ended 1 1))" \
+		"$(figure exit_ns $(bench-scale 199 1 bench-exit ended 1 1))" insns
+	echo "each_bytes=$(figure bytes $large)"
+}
+
+# shellcheck disable=SC2086,SC2046 # Lists of NAME=VALUE.
+scale_vcpus()
+{
+	small=$(bench-scale 1 25) large=$(bench-scale 1 256)
+	growth create "$(figure vcpu_ns $small)" "$(figure vcpu_ns $large)" ns
+	growth exit "$(figure exit_ns $(bench-exit ended 25 25))" \
+		"$(figure exit_ns $(bench-exit ended 256 256))" insns
+	echo "each_bytes=$((($(figure bytes $large) - $(figure bytes $small)) / (256 - 25)))"
+}

@@ -91,6 +91,18 @@ def share(name: str, setup: str, text: str, *targets: Target) -> Case:
                 metrics=("vm_share_pct", "neighbour_share_pct"), setup=f"{setup}; start_hogs")
 
 
+def scale(name: str, text: str) -> Case:
+    return Case(f"scale-{name}", f"{text} Growth is large over small. The patched kernel (default)"
+                " has the module with its defaults, and both kernels trap WFE.",
+                1, (), f"scale_{name}",
+                tuple(Target(f"{kind}_growth", high=1, against=("unpatched",))
+                      for kind in ("create", "exit")),
+                metrics=("create_small_ns", "create_large_ns", "exit_small_insns",
+                         "exit_large_insns", "each_bytes"),
+                setup="modprobe kvm_wfx 2>/dev/null || ! grep -q kvm_wfx_register /proc/kallsyms",
+                append="kvm-arm.wfe_trap_policy=trap", kernels=("unpatched", "default"), reps=3)
+
+
 def exit_cost(name: str, arguments: str, text: str) -> Case:
     return Case(f"exit-{name}", "Instructions for each WFE exit of a bare VM of 4 or 64 vCPUs on"
                 f" 1 CPU, with wfe_trap=trap. {text}",
@@ -208,6 +220,10 @@ EXITS = (
                for kind in ("wfe", "hvc")),
          metrics=("wfe_insns", "hvc_insns"), append="kvm-arm.wfe_trap_policy=trap",
          kernels=("unpatched", "default")),
+    scale("vms", "20 (small) and 200 (large) VMs of one process: the time to create one more,"
+          " instructions for a WFE exit in one, and kernel memory for each with its one vCPU."),
+    scale("vcpus", "One VM of 25 (small) and 256 (large) vCPUs: the time to create one more,"
+          " instructions for a WFE exit with all of them on one CPU, and kernel memory for each."),
 )
 
 IDLE = (

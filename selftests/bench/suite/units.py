@@ -4,12 +4,12 @@
 import re
 from statistics import median
 
-SUFFIXES = {"_pct": "%", "_per_s": "/s"}
+SUFFIXES = {"_pct": "%", "_per_s": "/s", "_bytes": " B"}
 TIMES = ((1e9, " s"), (1e6, " ms"), (1e3, " µs"))
 
 
 def label(metric: str) -> str:
-    words = re.sub(r"^stats/|_(ns|pct|per_s|insns)$", "", metric).split("_")
+    words = re.sub(r"^stats/|_(ns|pct|per_s|insns|bytes)$", "", metric).split("_")
     return " ".join(w.upper() if w in ("wfe", "wfi", "hvc", "cpu", "vm") else w for w in words)
 
 

@@ -9,7 +9,7 @@
  *   hvc    the cheapest hypercall
  *
  * Prints the process's CPU time for each exit that KVM counted. No other VM may
- * exist, as the count is the host's.
+ * run, as the count is the host's.
  */
 #include <errno.h>
 #include <fcntl.h>

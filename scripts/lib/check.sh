@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What check and check-full share: running tests that print KTAP, and counting.
+
+# shellcheck source=scripts/lib/build.sh
+. "$TOP/scripts/lib/build.sh"
+
+RIG=("$TOP/scripts/rig" --timeout 1200)
+KUNIT=(sh -c 'modprobe kvm_wfx_kunit && cat /sys/kernel/debug/kunit/kvm_wfx*/results')
+
+# run_into FILE NAME COMMAND...: shows COMMAND's KTAP, and notes a verdict for each case.
+run_into()
+{
+	local status=0 start=$SECONDS
+
+	echo "=== $2"
+	"${@:3}" </dev/null | tee "$tmp/output" || status=$?
+	"$TOP/scripts/in-root" python3 "$TOP/scripts/lib/ktap.py" "$2" "$status" <"$tmp/output" >>"$1"
+	echo "=== $2 took $((SECONDS - start)) s"
+}
+
+# run NAME COMMAND...
+run()
+{
+	run_into "$tmp/verdicts" "$@"
+}
+
+# run_in_host DIR/TEST RIG-OPTION... [-- WORD...]: WORDs come before the test's path.
+run_in_host()
+{
+	local test=$1 files=() file
+
+	shift
+	for file in guests/lib.sh guests/inside.sh operator/vms.sh "$test"; do
+		files+=(--add "$TOP/selftests/$file")
+	done
+	[[ " $* " == *' -- '* ]] || set -- "$@" --
+	run "$test" "${RIG[@]}" "${files[@]}" "$@" "/added/${test##*/}"
+}
+
+# run_lines FILE: each is quoted as in the shell: options of the rig, "--", a command.
+run_lines()
+{
+	local line
+
+	while read -r line || [[ $line ]]; do
+		[[ $line && $line != '#'* ]] || continue
+		run "rig ${line%% -- *}" bash -fc "\"\$@\" $line" - "${RIG[@]}"
+	done <"$1"
+}
+
+# run_scripts DIR
+run_scripts()
+{
+	local test
+
+	for test in "$TOP/selftests/$1"/*_test.sh; do
+		run "$1/${test##*/}" "$test"
+	done
+}
+
+# upstream quick|all bare|module RIG-OPTION...
+upstream()
+{
+	local kernel dir=$TOP/selftests/upstream
+
+	kernel=$(kernel_dir default)
+	use_kernel default
+	{
+		lock 9 "this checkout's builds"
+		build_upstream "$kernel"
+	} 9>"$BUILD.lock"
+	release_kernels
+	"${RIG[@]}" --add "$BUILD/upstream-${kernel##*/}/upstream.tar" --add "$dir/run" \
+		--add "$dir/options" "${@:3}" -- /added/run "$1" "$2"
+}
+
+count()
+{
+	grep -c "^$1 " "$tmp/verdicts" || true
+}
+
+# run_groups GROUPS ARGUMENT...: calls check_GROUP for each that is chosen.
+run_groups()
+{
+	local group
+
+	choose_from "$@"
+	tmp=$(mktemp -d)
+	trap 'rm -rf "$tmp"' EXIT
+	touch "$tmp/verdicts" "$tmp/summary"
+
+	if "${RIG[@]}" -- true </dev/null; then
+		for group in "${CHOSEN[@]}"; do
+			"check_$group"
+		done
+	else
+		echo "failed building and booting the rig" >"$tmp/verdicts"
+	fi
+
+	echo
+	cat "$tmp/summary"
+	grep '^skipped ' "$tmp/verdicts" || true
+	grep '^failed ' "$tmp/verdicts" || true
+	echo "$(count passed) passed, $(count failed) failed, $(count skipped) skipped"
+	(($(count failed) == 0))
+}

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# libFuzzer targets, from the product's own source, and a first corpus for each:
+#
+#   make KDIR=<kernel source> OUTPUT=<dir>
+#   <dir>/fuzz-decode <dir>/corpus-decode
+
+W := ../../scripts/wfxctl
+FUZZ := clang -std=gnu11 -g -O1 -Wall -D_GNU_SOURCE -fsanitize=fuzzer,address,undefined \
+	-fno-sanitize-recover=all
+XML := <domain><metadata><policy xmlns="urn:kvm-wfx:policy" pv="idle"/></metadata></domain>
+
+all: $(OUTPUT)/fuzz-decode $(OUTPUT)/fuzz-wfxctl
+
+$(OUTPUT)/fuzz-decode: decode.c fuzz.h $(wildcard ../../module/decode.? ../../module/tests/*.h)
+	$(FUZZ) -isystem $(KDIR)/tools/include -o $@ $<
+	mkdir -p $(@D)/corpus-decode
+	printf '\2\174\137\310\102\0\1\312\102\0\0\265\137\40\3\325' >$(@D)/corpus-decode/cmpwait
+
+$(OUTPUT)/fuzz-wfxctl: wfxctl.c $(addprefix $W/,lib/escape.c lib/name.c lib/policy.c lib/units.c \
+		lib/util.c libvirt/metadata.c trace/symbols.c)
+	$(FUZZ) -I$W -o $@ $^ -lexpat
+	mkdir -p $(@D)/corpus-wfxctl
+	cd $(@D)/corpus-wfxctl && printf 'park_ns=1.5ms' >time && printf 'pv=defer, idle' >list && \
+		printf 'qemu\0-name\0guest=a,,\303\251,process=b\0' >name && \
+		printf '10 T start\n20 d data\n' >map && printf '$(XML)' >xml
+
+.PHONY: all

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every parser of wfxctl and of the hook, each on the whole input. */
+#include <locale.h>
+#include <wchar.h>
+
+#include "fuzz.h"
+
+#include "lib/escape.h"
+#include "lib/name.h"
+#include "lib/units.h"
+#include "libvirt/metadata.h"
+#include "trace/symbols.h"
+
+/* What is accepted is in a form that is accepted, unchanged. */
+static void check_policy(const struct policy *policy)
+{
+	struct policy again = {};
+
+	for (int id = 0; id < NR_KNOBS; id++) {
+		if (policy->value[id][0])
+			assert(!policy_set(&again, knobs[id].name, policy->value[id]));
+		assert(policy_has(&again, id, policy->value[id]));
+	}
+}
+
+static void fuzz_setting(const char *text)
+{
+	struct policy policy = {};
+	bool refused = policy_parse(&policy, text);
+
+	assert(refused == policy_is_empty(&policy));
+	check_policy(&policy);
+}
+
+static void fuzz_time(const char *text)
+{
+	uint64_t ns, again;
+
+	if (!parse_time(text, 1, &ns))
+		assert(!parse_time(format_time(ns).text, 1, &again) && again == ns);
+}
+
+static void fuzz_escapes(const char *text)
+{
+	for (enum audience audience = FOR_TERMINAL; audience <= FOR_PROMETHEUS; audience++) {
+		char *escaped = escape(text, audience);
+
+		assert(mbstowcs(NULL, escaped, 0) != (size_t)-1);
+		for (const char *c = escaped; *c; c += 1 + (*c == '\\')) {
+			assert(*c != '\n' && (*c != '\\' || c[1]));
+			assert(*c != '"' || audience == FOR_TERMINAL);
+			assert((unsigned char)*c >= ' ' || audience == FOR_PROMETHEUS);
+		}
+		free(escaped);
+	}
+}
+
+static void fuzz_files(char *text, size_t size)
+{
+	FILE *file = fmemopen(text, size, "r");
+	struct policy policy = {};
+	struct symbols symbols;
+
+	if (!read_metadata(file, &policy))
+		check_policy(&policy);
+
+	rewind(file);
+	if (!symbols_read(&symbols, file, "map")) {
+		for (size_t i = 0; i < symbols.count; i++) {
+			const struct symbol *found = symbols_find(&symbols, symbols.symbol[i].address);
+
+			assert(found ? found->address == symbols.symbol[i].address :
+				       !symbols.symbol[i].name);
+		}
+		symbols_free(&symbols);
+	}
+	fclose(file);
+}
+
+int fuzz(const uint8_t *data, size_t size)
+{
+	static const char *locale;
+	char *text = calloc(1, size + 1);
+
+	locale = locale ? locale : setlocale(LC_CTYPE, "C.UTF-8");
+	assert(locale && text);
+	memcpy(text, data, size);
+
+	fuzz_setting(text);
+	fuzz_time(text);
+	fuzz_escapes(text);
+	free(guest_name(text, size));
+	if (size)
+		fuzz_files(text, size);
+	free(text);
+	return 0;
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * VMs of other kinds than the library's. Their traps obey the knob, and the host
+ * reads the waits of none but a little-endian AArch64 guest in EL1.
+ */
+#include <linux/sizes.h>
+
+#include "lib/harness.h"
+
+#define ROUNDS		200
+#define WORD		0x1000
+#define NOWHERE		SZ_64K
+
+/* Each starts the event stream and then, for ever, waits on WORD and stores to NOWHERE. */
+extern const char a64_guest[], a64_end[];
+asm(".pushsection .rodata\n"
+    ".balign 4\n"
+    "a64_guest:	mov	x0, #0xa4\n"
+    "		msr	cntkctl_el1, x0\n"
+    "		mov	x0, #" __stringify(WORD) "\n"
+    "		mov	x3, #" __stringify(NOWHERE) "\n"
+    "		mov	x1, xzr\n"
+    "1:		sevl\n"
+    "		wfe\n"
+    "		b	2f\n"
+    "		ldxr	x2, [x0]\n"
+    "		eor	x2, x2, x1\n"
+    "		cbnz	x2, 3f\n"
+    "2:		wfe\n"
+    "3:		str	w1, [x3]\n"
+    "		b	1b\n"
+    "a64_end:\n"
+    ".popsection");
+
+static const u32 a32_guest[] = {
+	0xe3a000a4,	/*    mov  r0, #0xa4 */
+	0xee0e0f11,	/*    mcr  p15, 0, r0, c14, c1, 0 */
+	0xe3a03801,	/*    mov  r3, #NOWHERE */
+	0xe320f005,	/* 1: sevl */
+	0xe320f002,	/*    wfe */
+	0xe320f002,	/*    wfe */
+	0xe5830000,	/*    str  r0, [r3] */
+	0xeafffffa,	/*    b    1b */
+};
+
+enum kind { NO_GIC, BIG_ENDIAN_EL1, AARCH32, NESTED, PROTECTED };
+
+WFX_SUITE(kind);
+
+FIXTURE_VARIANT(kind) {
+	enum kind kind;
+};
+
+FIXTURE_VARIANT_ADD(kind, no_gic) { NO_GIC };
+FIXTURE_VARIANT_ADD(kind, big_endian) { BIG_ENDIAN_EL1 };
+FIXTURE_VARIANT_ADD(kind, aarch32) { AARCH32 };
+FIXTURE_VARIANT_ADD(kind, nested) { NESTED };
+FIXTURE_VARIANT_ADD(kind, protected) { PROTECTED };
+
+/* The library's struct holds no more here than sysfs lookups need. */
+struct bare_vm {
+	struct wfx_vm vm;
+	struct kvm_vm kvm;
+	struct kvm_run *run;
+	int vcpu;
+};
+
+static void set_reg(struct bare_vm *bare, u64 id, u64 value)
+{
+	kvm_ioctl(bare->vcpu, KVM_SET_ONE_REG, &((struct kvm_one_reg){ id, (u64)&value }));
+}
+
+/* A guest hypervisor cannot do without one. */
+static void add_gic(int vm)
+{
+	struct kvm_create_device gic = { .type = KVM_DEV_TYPE_ARM_VGIC_V3 };
+	u64 dist = GICD_BASE_GPA, redist = GICR_BASE_GPA;
+
+	kvm_ioctl(vm, KVM_CREATE_DEVICE, &gic);
+	kvm_device_attr_set(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, KVM_VGIC_V3_ADDR_TYPE_DIST, &dist);
+	kvm_device_attr_set(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, KVM_VGIC_V3_ADDR_TYPE_REDIST, &redist);
+	kvm_device_attr_set(gic.fd, KVM_DEV_ARM_VGIC_GRP_CTRL, KVM_DEV_ARM_VGIC_CTRL_INIT, NULL);
+}
+
+static void add_memory(int vm, enum kind kind)
+{
+	void *ram = kvm_mmap(NOWHERE, PROT_READ | PROT_WRITE,
+			     MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1);
+	struct kvm_userspace_memory_region region = {
+		.memory_size = NOWHERE,
+		.userspace_addr = (u64)ram,
+	};
+
+	if (kind == AARCH32)
+		memcpy(ram, a32_guest, sizeof(a32_guest));
+	else
+		memcpy(ram, a64_guest, a64_end - a64_guest);
+	__builtin___clear_cache(ram, ram + NOWHERE);
+	kvm_ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region);
+}
+
+static void create(struct bare_vm *bare, enum kind kind)
+{
+	int kvm = open_kvm_dev_path_or_exit(), vm;
+	struct kvm_vcpu_init init;
+
+	if (kind == AARCH32 && !kvm_has_cap(KVM_CAP_ARM_EL1_32BIT))
+		wfx_skip("needs a CPU with AArch32 in EL1");
+	if (kind == NESTED && !kvm_has_cap(KVM_CAP_ARM_EL2))
+		wfx_skip("needs kvm-arm.mode=nested, and a CPU with FEAT_NV2");
+
+	vm = ioctl(kvm, KVM_CREATE_VM, kind == PROTECTED ? KVM_VM_TYPE_ARM_PROTECTED : 0);
+	if (vm < 0 && kind == PROTECTED)
+		wfx_skip("needs kvm-arm.mode=protected");
+	TEST_ASSERT(vm >= 0, "Cannot create a VM");
+
+	*bare = (struct bare_vm){ .vm.kvm = &bare->kvm, .kvm.fd = vm };
+	wfx_vm_find_dir(&bare->vm);
+	add_memory(vm, kind);
+
+	bare->vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
+	bare->run = kvm_mmap(getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, bare->vcpu);
+	kvm_ioctl(vm, KVM_ARM_PREFERRED_TARGET, &init);
+	init.features[0] = kind == AARCH32 ? BIT(KVM_ARM_VCPU_EL1_32BIT) :
+			   kind == NESTED ? BIT(KVM_ARM_VCPU_HAS_EL2) : 0;
+	kvm_ioctl(bare->vcpu, KVM_ARM_VCPU_INIT, &init);
+
+	if (kind == NESTED)
+		add_gic(vm);
+	if (kind == BIG_ENDIAN_EL1)
+		set_reg(bare, KVM_ARM64_SYS_REG(SYS_SCTLR_EL1), 0x30d00800 | SCTLR_ELx_EE);
+}
+
+/* Returns the number of WFE exits meanwhile. */
+static u64 run_rounds(struct bare_vm *bare)
+{
+	u64 before = wfx_stat(&bare->vm, "wfe_exits");
+
+	for (int i = 0; i < ROUNDS; i++) {
+		kvm_ioctl(bare->vcpu, KVM_RUN, NULL);
+		TEST_ASSERT_EQ(bare->run->exit_reason, KVM_EXIT_MMIO);
+		TEST_ASSERT_EQ(bare->run->mmio.phys_addr, NOWHERE);
+	}
+	return wfx_stat(&bare->vm, "wfe_exits") - before;
+}
+
+WFX_TEST(kind, traps_follow_the_knob)
+{
+	struct bare_vm bare;
+
+	create(&bare, variant->kind);
+	for (int i = 0; i < 2; i++) {
+		wfx_set(&bare.vm, "wfe_trap=trap");
+		EXPECT_GT(run_rounds(&bare), 0);
+		ASSERT_EQ(0, wfx_enable_cap(&bare.vm, KVM_WFX_SET_WFE_TRAP, KVM_WFX_TRAP_NEVER));
+		EXPECT_EQ(0, run_rounds(&bare));
+	}
+}
+
+WFX_TEST(kind, only_plain_waits_are_read)
+{
+	struct bare_vm bare;
+	struct wfx_vm *vm = &bare.vm;
+	u64 exits, parks;
+
+	create(&bare, variant->kind);
+	wfx_set(vm, "wfe_trap=trap yield=waiter park_ns=default pv=" WFX_PV_ALL);
+	wfx_hog_start();
+	wfx_thread_confine(pthread_self(), WFX_GUEST_CPU);
+	exits = run_rounds(&bare);
+	parks = wfx_stat(vm, "park_woken") + wfx_stat(vm, "park_timeout");
+
+	ASSERT_GT(exits, 0);
+	EXPECT_EQ(exits, wfx_stat(vm, variant->kind == NO_GIC ? "wait_recognised" : "wait_fallback"));
+	EXPECT_EQ(variant->kind == NO_GIC, parks > 0);
+}

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/bits.h>
+
+#include "test_util.h"
+
+#include "file.h"
+#include "log.h"
+
+#define TAINT_BAD_PAGE	BIT(5)
+#define TAINT_DIE	BIT(7)
+#define TAINT_WARN	BIT(9)
+
+int wfx_log_open(void)
+{
+	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	TEST_ASSERT(log >= 0 && !lseek(log, 0, SEEK_END), "Cannot read /dev/kmsg");
+	return log;
+}
+
+unsigned int wfx_log_count(int log)
+{
+	unsigned int count = 0;
+	char line[8192];
+	ssize_t len;
+
+	while ((len = read(log, line, sizeof(line) - 1)) > 0 || errno == EPIPE) {
+		line[len > 0 ? len : 0] = '\0';
+
+		/* Said once in a boot, by any host whose CPUs are slow or emulated. */
+		if (strstr(line, "hrtimer: interrupt took") || strstr(line, "crng init done"))
+			continue;
+		if (count++ < 10)
+			printf("# logged: %s", line);
+	}
+	return count;
+}
+
+unsigned long wfx_log_taints(void)
+{
+	return wfx_read_number("/proc/sys/kernel", "tainted") &
+	       (TAINT_BAD_PAGE | TAINT_DIE | TAINT_WARN);
+}

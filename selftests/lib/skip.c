@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "test_util.h"
+
+#include "skip.h"
+
+char *wfx_skip_reason;
+
+void wfx_skip(const char *reason)
+{
+	strcpy(wfx_skip_reason, reason);
+	_exit(KSFT_SKIP);
+}

@@ -1,0 +1,111 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# make install and make deb, and those of wfxctl's tests that need tools from outside
+# the rig. operator/system_test.sh installs the packages.
+# shellcheck disable=SC2016 # the host's shell expands these
+
+# shellcheck source=selftests/tooling/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+in_root()
+{
+	"$TOP/scripts/in-root" "$@"
+}
+
+test_install_honours_destdir_and_prefix()
+{
+	local root='stage dir/opt/wfx'
+
+	expect 0 make -C "$TOP" install DESTDIR="$PWD/stage dir" PREFIX=/opt/wfx
+	find 'stage dir' ! -type d ! -path "$root/*" >outside
+	equals outside ''
+	[[ -x $root/bin/wfxctl && -f $root/share/man/man8/wfxctl.8 ]]
+	[[ $(readlink "$root/etc/libvirt/hooks/qemu.d/kvm-wfx") == /opt/wfx/libexec/kvm-wfx/* ]]
+	holds "$root"/lib/udev/rules.d/*.rules '"/opt/wfx/libexec/kvm-wfx/libvirt-hook '
+	holds "$root"/src/kvm-wfx-*/dkms.conf '^PACKAGE_VERSION="[0-9]'
+
+	# That is all the source that DKMS gets.
+	use_kernel default
+	OUT=$(echo "$PWD/$root"/src/kvm-wfx-*) expect 0 in_kernel "$KERNEL" \
+		make "$JOBS" -C /kernel/obj M=/out
+	[[ -n $(find "$root" -name kvm_wfx.ko) ]]
+}
+
+test_debs()
+{
+	expect 0 make -s -C "$TOP" deb DIST="$PWD/dist"
+	in_root dpkg-deb --contents "$PWD"/dist/wfxctl_*_arm64.deb >files
+	in_root dpkg-deb --contents "$PWD"/dist/kvm-wfx-dkms_*_all.deb >>files
+	for file in bin/wfxctl man8/wfxctl.8.gz completions/wfxctl qemu.d/kvm-wfx html/operating.html \
+		    examples/70-kvm-wfx-qemu.rules dkms.conf module/wait.c; do
+		holds files "/$file( |$)"
+	done
+
+	# Nothing loads the module, and no example is in force.
+	! grep -E 'modules-load|modprobe|rules.d/70' files || fail "these would change a VM"
+	in_root dpkg-deb --field "$PWD"/dist/wfxctl_*.deb Depends >depends
+	holds depends 'libbpf1.*libexpat1'
+}
+
+test_kernel_deb_refuses_bad_configs()
+{
+	expect 2 make -s -C "$TOP" kernel-deb DIST="$PWD/dist"
+	holds err 'needs CONFIG='
+	echo CONFIG_X86=y >config
+	expect 2 make -s -C "$TOP" kernel-deb DIST="$PWD/dist" CONFIG="$PWD/config"
+	holds err 'not the configuration of an arm64 kernel'
+	[[ ! -e dist ]]
+}
+
+test_promtool_accepts_the_metrics()
+{
+	expect 0 "$TOP/scripts/rig" --timeout 300 -- sh -c 'modprobe kvm_wfx
+		qemu-system-aarch64 -accel kvm -cpu host -M virt -m 32 -nodefaults -display none -S \
+			-daemonize -name "$0" && wfxctl stat --prometheus' $'a "b"\\\n\377}'
+	grep -qF 'name="a \"b\"\\\n'$'\xef\xbf\xbd''}"} 0' out || fail "the name is not escaped"
+	mv out metrics
+	expect 0 in_root promtool check metrics <metrics
+}
+
+test_man_page()
+{
+	local word
+
+	expect 0 in_root groff -man -ww -Tascii -P-cbou "$TOP/scripts/wfxctl/wfxctl.8"
+	equals err ''
+	for word in $(sed -n 's/^\t{ "\([a-z]*\)", [a-z_]*_argument.*/--\1/p
+			      s/^\t{ "\([a-z]*\)", cmd_.*/wfxctl.\1/p' "$TOP/scripts/wfxctl/main.c"); do
+		holds out "$word"
+	done
+}
+
+# completes EXPECTED WORD...
+completes()
+{
+	COMP_WORDS=(wfxctl "${@:2}") COMP_CWORD=$(($# - 1))
+	_wfxctl "$PWD/lister"
+	[[ ${COMPREPLY[*]} == "$1" ]] || fail "'${*:2}' completes to '${COMPREPLY[*]}'"
+}
+
+test_completion()
+{
+	# shellcheck source=scripts/wfxctl/wfxctl.bash
+	. "$TOP/scripts/wfxctl/wfxctl.bash"
+	cat >lister <<-'EOF'
+		#!/bin/sh
+		echo 'VM PID VCPUS WFE WFI YIELD SPIN PARK DEFER PV POLL LOCKED NAME'
+		echo '7-0 7 2 auto auto waiter auto 1ms 0 none stock 0 web'
+		echo '8-0 8 2 auto auto waiter auto 1ms 0 none stock 0 $(touch planted)'
+	EOF
+	chmod +x lister
+	completes 'set stat' s
+	completes 'all 7-0 web 8-0' set ''
+	completes 'wfe_trap= wfi_trap=' set web wf
+	completes 'notrap' set web wfi_trap = n
+	completes '0 1 default' set web locked =
+	completes web stat --vm w
+	[[ ! -e planted ]]
+}
+
+run_tests "$@"
