@@ -8,29 +8,25 @@
 #include "lib/harness.h"
 
 #define ROUNDS		200
-#define WORD		0x1000
 #define NOWHERE		SZ_64K
 
-/* Each starts the event stream and then, for ever, waits on WORD and stores to NOWHERE. */
-extern const char a64_guest[], a64_end[];
-asm(".pushsection .rodata\n"
-    ".balign 4\n"
-    "a64_guest:	mov	x0, #0xa4\n"
-    "		msr	cntkctl_el1, x0\n"
-    "		mov	x0, #" __stringify(WORD) "\n"
-    "		mov	x3, #" __stringify(NOWHERE) "\n"
-    "		mov	x1, xzr\n"
-    "1:		sevl\n"
-    "		wfe\n"
-    "		b	2f\n"
-    "		ldxr	x2, [x0]\n"
-    "		eor	x2, x2, x1\n"
-    "		cbnz	x2, 3f\n"
-    "2:		wfe\n"
-    "3:		str	w1, [x3]\n"
-    "		b	1b\n"
-    "a64_end:\n"
-    ".popsection");
+/* Each starts the event stream and then, for ever, waits and stores to NOWHERE. */
+static const u32 a64_guest[] = {
+	0xd2801480,	/*    mov  x0, #0xa4 */
+	0xd518e100,	/*    msr  cntkctl_el1, x0 */
+	0xd2820000,	/*    mov  x0, #0x1000 */
+	0xd2a00023,	/*    mov  x3, #NOWHERE */
+	0xd2800001,	/*    mov  x1, #0 */
+	0xd50320bf,	/* 1: sevl */
+	0xd503205f,	/*    wfe */
+	0x14000004,	/*    b    2f */
+	0xc85f7c02,	/*    ldxr x2, [x0] */
+	0xca010042,	/*    eor  x2, x2, x1 */
+	0xb5000042,	/*    cbnz x2, 3f */
+	0xd503205f,	/* 2: wfe */
+	0xb9000061,	/* 3: str  w1, [x3] */
+	0x17fffff8,	/*    b    1b */
+};
 
 static const u32 a32_guest[] = {
 	0xe3a000a4,	/*    mov  r0, #0xa4 */
@@ -78,7 +74,8 @@ static void add_gic(int vm)
 
 	kvm_ioctl(vm, KVM_CREATE_DEVICE, &gic);
 	kvm_device_attr_set(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, KVM_VGIC_V3_ADDR_TYPE_DIST, &dist);
-	kvm_device_attr_set(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, KVM_VGIC_V3_ADDR_TYPE_REDIST, &redist);
+	kvm_device_attr_set(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, KVM_VGIC_V3_ADDR_TYPE_REDIST,
+			    &redist);
 	kvm_device_attr_set(gic.fd, KVM_DEV_ARM_VGIC_GRP_CTRL, KVM_DEV_ARM_VGIC_CTRL_INIT, NULL);
 }
 
@@ -94,7 +91,7 @@ static void add_memory(int vm, enum kind kind)
 	if (kind == AARCH32)
 		memcpy(ram, a32_guest, sizeof(a32_guest));
 	else
-		memcpy(ram, a64_guest, a64_end - a64_guest);
+		memcpy(ram, a64_guest, sizeof(a64_guest));
 	__builtin___clear_cache(ram, ram + NOWHERE);
 	kvm_ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region);
 }
@@ -112,7 +109,7 @@ static void create(struct bare_vm *bare, enum kind kind)
 	vm = ioctl(kvm, KVM_CREATE_VM, kind == PROTECTED ? KVM_VM_TYPE_ARM_PROTECTED : 0);
 	if (vm < 0 && kind == PROTECTED)
 		wfx_skip("needs kvm-arm.mode=protected");
-	TEST_ASSERT(vm >= 0, "Cannot create a VM");
+	TEST_ASSERT(vm >= 0, "KVM_CREATE_VM failed");
 
 	*bare = (struct bare_vm){ .vm.kvm = &bare->kvm, .kvm.fd = vm };
 	wfx_vm_find_dir(&bare->vm);
@@ -171,6 +168,7 @@ WFX_TEST(kind, only_plain_waits_are_read)
 	parks = wfx_stat(vm, "park_woken") + wfx_stat(vm, "park_timeout");
 
 	ASSERT_GT(exits, 0);
-	EXPECT_EQ(exits, wfx_stat(vm, variant->kind == NO_GIC ? "wait_recognised" : "wait_fallback"));
+	EXPECT_EQ(exits,
+		  wfx_stat(vm, variant->kind == NO_GIC ? "wait_recognised" : "wait_fallback"));
 	EXPECT_EQ(variant->kind == NO_GIC, parks > 0);
 }

@@ -63,12 +63,12 @@ static u64 vm_time(struct wfx_vm *vm)
 
 WFX_TEST(storm, neighbour_keeps_its_share)
 {
-	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "wfe_trap=trap yield=waiter spin_ns=auto "
-					  "park_ns=10000 defer_ns=1000000 pv=spinlock");
+	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "wfe_trap=trap yield=waiter spin_ns=auto");
 	int log = wfx_log_open();
 	u64 theirs, ours, events;
 	pthread_t hog;
 
+	wfx_set(vm, "park_ns=10000 defer_ns=1000000 pv=spinlock");
 	for (int i = 0; i < NR_VCPUS; i++)
 		vm->vcpu[i].guest->sequence = variant->sequence;
 	wfx_vm_start(vm, WFX_GUEST_CPU, variant->program, WFX_UNMASKED);

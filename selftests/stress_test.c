@@ -121,7 +121,8 @@ static void be_vmm(u64 *state)
 		vm->vcpu[i].guest->address = (void *)WFX_SPARE;
 		vm->vcpu[i].guest->period_us = 1 + wfx_random_below(state, 3000);
 		wfx_vcpu_start(vm, i, WFX_BOTH_CPUS,
-			       programs[i ? wfx_random_below(state, nr_programs) : 0], WFX_UNMASKED);
+			       programs[i ? wfx_random_below(state, nr_programs) : 0],
+			       WFX_UNMASKED);
 	}
 
 	for (int steps = 5 + wfx_random_below(state, 20); steps; steps--) {
@@ -156,7 +157,8 @@ static void churn_vms(u64 *state)
 	}
 
 	TEST_ASSERT_EQ(waitpid(pid, &status, 0), pid);
-	TEST_ASSERT(!status || (doomed && status == SIGKILL), "A VMM ended with status %#x", status);
+	TEST_ASSERT(!status || (doomed && status == SIGKILL),
+		    "A VMM ended with status %#x", status);
 	if (!status)
 		life_ns = wfx_now() - start;
 	did(status ? KILLED : EXITED);
@@ -169,7 +171,8 @@ static bool touch(const char *path, const char *text)
 	char page[4096];
 	bool done;
 
-	done = fd >= 0 && (text ? write(fd, text, strlen(text)) : read(fd, page, sizeof(page))) >= 0;
+	done = fd >= 0 &&
+	       (text ? write(fd, text, strlen(text)) : read(fd, page, sizeof(page))) >= 0;
 	TEST_ASSERT(done || errno == ENOENT || errno == ENODEV || errno == EISDIR,
 		    "Cannot use %s", path);
 	close(fd);
@@ -186,7 +189,7 @@ static void write_knobs(u64 *state)
 	      dirs.gl_pathv[wfx_random_below(state, dirs.gl_pathc)] : WFX_PARAMS;
 
 	for (const struct wfx_knob *knob = wfx_knobs; knob->name; knob++) {
-		const char *values[] = {
+		const char *const values[] = {
 			knob->mainline, knob->other, "default", "default",
 			strcmp(knob->name, "pv") ? "default" : WFX_PV_ALL,
 		};
@@ -247,8 +250,10 @@ FIXTURE_SETUP(stress)
 FIXTURE_TEARDOWN_PARENT(stress)
 {
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (CPU_ISSET(cpu, &self->cpus) && wfx_exists(wfx_format(CPUS "/cpu%d", cpu), "online"))
-			wfx_write(wfx_format(CPUS "/cpu%d", cpu), "online", "1");
+		const char *dir = wfx_format(CPUS "/cpu%d", cpu);
+
+		if (CPU_ISSET(cpu, &self->cpus) && wfx_exists(dir, "online"))
+			wfx_write(dir, "online", "1");
 	}
 	wfx_case_teardown();
 }

@@ -4,7 +4,7 @@
  * without it where it cannot. Its guest executes a WFE and stops. The VM then lives
  * until standard input ends.
  *
- *	cc -I <patched kernel>/usr/include -o vmm vmm.c
+ *	cc -I <patched kernel>/usr/include vmm.c
  */
 #include <err.h>
 #include <fcntl.h>

@@ -199,7 +199,8 @@ static void numbers_have_their_ranges(struct kunit *test)
 		if (knob < WFX_NR_CAP_KNOBS) {
 			KUNIT_ASSERT_EQ_MSG(test, wfx_knob_from_cap(knob, n, &value),
 					    good || is_auto ? 0 : -EINVAL, "%d %llu", knob, n);
-			KUNIT_ASSERT_EQ(test, value, good ? (int)n : is_auto ? WFX_WORD : UNTOUCHED);
+			KUNIT_ASSERT_EQ(test, value,
+					good ? (int)n : is_auto ? WFX_WORD : UNTOUCHED);
 		}
 
 		if (knob > WFX_YIELD && knob != WFX_PV) {

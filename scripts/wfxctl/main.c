@@ -23,7 +23,8 @@ static const struct command {
 } commands[] = {
 	{ "list", cmd_list, "j", 0, 0, "[--json]", "show every VM and its policy" },
 	{ "get", cmd_get, "j", 1, INT_MAX, "[--json] VM [KEY]...", "show settings" },
-	{ "set", cmd_set, "", 2, INT_MAX, "VM KEY=VALUE...", "change settings: all of them, or none" },
+	{ "set", cmd_set, "", 2, INT_MAX, "VM KEY=VALUE...",
+	  "change settings: all of them, or none" },
 	{ "top", cmd_top, "vsl", 0, 2, "[--vm VM] [--sort COLUMN] [--lines N] [INTERVAL [COUNT]]",
 	  "rank VMs and vCPUs by the time that they lose to waiting" },
 	{ "stat", cmd_stat, "vjp", 0, 2, "[--vm VM] [--json | --prometheus] [INTERVAL [COUNT]]",
@@ -52,7 +53,8 @@ static int help(void)
 {
 	puts("usage: wfxctl COMMAND [ARGUMENT]...\n");
 	for (const struct command *c = commands; c < commands + ARRAY_SIZE(commands); c++)
-		printf("  %s%s%s\n        %s\n", c->name, *c->usage ? " " : "", c->usage, c->purpose);
+		printf("  %s%s%s\n        %s\n", c->name, *c->usage ? " " : "", c->usage,
+		       c->purpose);
 
 	puts("\nVM is a name in " CLASS_DIR ", a pid, a guest's name, or 'all'.\n"
 	     "Times take a unit: ns, us, ms or s. Without one, a VALUE is in nanoseconds and\n"
@@ -85,7 +87,7 @@ static bool parse_period(const char *what, const char *text, uint64_t *ns)
 	return false;
 }
 
-static bool parse_count(const char *what, const char *text, unsigned int *count)
+static bool parse_count(const char *what, const char *text, uint64_t *count)
 {
 	char *end;
 	unsigned long n = strtoul(text, &end, 10);
@@ -114,8 +116,10 @@ static bool parse_offset(const char *text, uint64_t *offset)
 	return false;
 }
 
-bool parse_pace(const struct options *opts, uint64_t *interval_ns, unsigned int *count)
+bool parse_pace(const struct options *opts, uint64_t *interval_ns, uint64_t *count)
 {
+	*count = UINT64_MAX;
+
 	return (opts->nr_args < 1 || parse_period("the interval", opts->args[0], interval_ns)) &&
 	       (opts->nr_args < 2 || parse_count("the count", opts->args[1], count));
 }

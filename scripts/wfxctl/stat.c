@@ -104,13 +104,13 @@ static void print_growth(const struct sample *sample, const struct sample *earli
 	}
 }
 
-static int follow(struct sample *sample, uint64_t interval_ns, unsigned int count, bool json)
+static int follow(struct sample *sample, uint64_t interval_ns, uint64_t count, bool json)
 {
 	struct sample earlier = {};
 	int status = 0;
 
 	catch_stop(false);
-	for (uint64_t n = 0; (!count || n < count) && sleep_until(sample->at_ns + interval_ns); n++) {
+	for (uint64_t n = 0; n < count && sleep_until(sample->at_ns + interval_ns); n++) {
 		status = sample_next(sample, &earlier, true);
 		if (status)
 			break;
@@ -129,8 +129,7 @@ static int follow(struct sample *sample, uint64_t interval_ns, unsigned int coun
 
 int cmd_stat(const struct options *opts)
 {
-	uint64_t interval_ns = 0;
-	unsigned int count = 0;
+	uint64_t interval_ns = 0, count;
 	struct sample sample;
 	int status = 0;
 

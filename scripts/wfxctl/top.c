@@ -149,9 +149,8 @@ static const struct column *find_column(const char *key)
 int cmd_top(const struct options *opts)
 {
 	const struct column *order = find_column(opts->sort);
-	uint64_t interval_ns = NSEC_PER_SEC;
+	uint64_t interval_ns = NSEC_PER_SEC, count;
 	struct sample sample, earlier = {};
-	unsigned int count = 0;
 	int status = 0;
 
 	if (!order || !parse_pace(opts, &interval_ns, &count))
@@ -160,7 +159,7 @@ int cmd_top(const struct options *opts)
 		return EXIT_FAILURE;
 
 	catch_stop(isatty(STDOUT_FILENO));
-	for (uint64_t n = 0; (!count || n < count) && sleep_until(sample.at_ns + interval_ns); n++) {
+	for (uint64_t n = 0; n < count && sleep_until(sample.at_ns + interval_ns); n++) {
 		status = sample_next(&sample, &earlier, false);
 		if (status)
 			break;

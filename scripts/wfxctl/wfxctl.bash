@@ -57,7 +57,7 @@ _wfxctl()
 	set:=:*) _wfxctl_values "${COMP_WORDS[COMP_CWORD - 2]}" ;;
 	*:--vm:*) _wfxctl_vms "$1" ;;
 	*:--sort:*) _wfxctl_offer lost delay parked wfe wfi parks failed ;;
-	*:--map:*) compopt -o default 2>/dev/null ;;
+	*:--map:*) compopt -o default 2>/dev/null || : ;;
 	*:--lines:* | *:--duration:* | *:--kaslr:*) ;;
 	list:* | get:*:-*) _wfxctl_offer --json ;;
 	top:*) _wfxctl_offer --vm --sort --lines ;;
@@ -65,7 +65,7 @@ _wfxctl()
 	trace:*:-*) _wfxctl_offer --duration --map --kaslr --lines ;;
 	trace:* | [gs]et:[gs]et:* | get:--json:*) _wfxctl_vms "$1" ;;
 	get:*) _wfxctl_offer "${keys[@]}" ;;
-	set:*) _wfxctl_offer "${keys[@]/%/=}" && compopt -o nospace 2>/dev/null ;;
+	set:*) _wfxctl_offer "${keys[@]/%/=}"; compopt -o nospace 2>/dev/null || : ;;
 	esac
 	return 0
 }

@@ -19,7 +19,7 @@ struct options {
 	const char *map;
 	/* These three are 0 unless given */
 	uint64_t duration_ns;
-	unsigned int lines;
+	uint64_t lines;
 	uint64_t kaslr;
 };
 
@@ -32,8 +32,8 @@ int cmd_top(const struct options *opts);
 int cmd_trace(const struct options *opts);
 int cmd_doctor(const struct options *opts);
 
-/* main.c: takes "[interval [count]]", and leaves what is not given. Complains if false. */
-bool parse_pace(const struct options *opts, uint64_t *interval_ns, unsigned int *count);
+/* main.c: takes "[interval [count]]", and leaves an interval that is not given */
+bool parse_pace(const struct options *opts, uint64_t *interval_ns, uint64_t *count);
 
 /* list.c: opens an object, with the members that identify the VM */
 void print_json_identity(const struct vm *vm);

@@ -67,10 +67,10 @@ static void fuzz_files(char *text, size_t size)
 	rewind(file);
 	if (!symbols_read(&symbols, file, "map")) {
 		for (size_t i = 0; i < symbols.count; i++) {
-			const struct symbol *found = symbols_find(&symbols, symbols.symbol[i].address);
+			const struct symbol *own = &symbols.symbol[i];
+			const struct symbol *found = symbols_find(&symbols, own->address);
 
-			assert(found ? found->address == symbols.symbol[i].address :
-				       !symbols.symbol[i].name);
+			assert(found ? found->address == own->address : !own->name);
 		}
 		symbols_free(&symbols);
 	}

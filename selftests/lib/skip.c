@@ -7,6 +7,6 @@ char *wfx_skip_reason;
 
 void wfx_skip(const char *reason)
 {
-	strcpy(wfx_skip_reason, reason);
+	sprintf(wfx_skip_reason, "%.100s", reason);
 	_exit(KSFT_SKIP);
 }

@@ -23,7 +23,8 @@ static int make_swap_area(void)
 
 	TEST_ASSERT(fd >= 0 && !fallocate(fd, 0, 0, NR_PAGES * getpagesize()) &&
 		    pwrite(fd, header, sizeof(header), 1024) > 0 &&
-		    pwrite(fd, "SWAPSPACE2", 10, getpagesize() - 10) > 0, "Cannot make a swap area");
+		    pwrite(fd, "SWAPSPACE2", 10, getpagesize() - 10) > 0,
+		    "Cannot make a swap area");
 	return fd;
 }
 
@@ -39,7 +40,8 @@ static bool start_swap(void)
 	device = wfx_format("/dev/loop%d", ioctl(control, LOOP_CTL_GET_FREE));
 	loop = open(device, O_RDWR | O_CLOEXEC);
 	TEST_ASSERT(loop >= 0 && !ioctl(loop, LOOP_CONFIGURE, &config) &&
-		    !symlink(device, DEVICE_LINK) && !swapon(device, 0), "Cannot swap to %s", device);
+		    !symlink(device, DEVICE_LINK) && !swapon(device, 0),
+		    "Cannot swap to %s", device);
 	return true;
 }
 

@@ -64,8 +64,8 @@ test_promtool_accepts_the_metrics()
 		qemu-system-aarch64 -accel kvm -cpu host -M virt -m 32 -nodefaults -display none -S \
 			-daemonize -name "$0" && wfxctl stat --prometheus' $'a "b"\\\n\377}'
 	grep -qF 'name="a \"b\"\\\n'$'\xef\xbf\xbd''}"} 0' out || fail "the name is not escaped"
-	mv out metrics
-	expect 0 in_root promtool check metrics <metrics
+	mv out sample
+	expect 0 in_root promtool check metrics <sample
 }
 
 test_man_page()
@@ -74,10 +74,12 @@ test_man_page()
 
 	expect 0 in_root groff -man -ww -Tascii -P-cbou "$TOP/scripts/wfxctl/wfxctl.8"
 	equals err ''
-	for word in $(sed -n 's/^\t{ "\([a-z]*\)", [a-z_]*_argument.*/--\1/p
-			      s/^\t{ "\([a-z]*\)", cmd_.*/wfxctl.\1/p' "$TOP/scripts/wfxctl/main.c"); do
+	sed -n 's/^\t{ "\([a-z]*\)", [a-z_]*_argument.*/--\1/p
+		s/^\t{ "\([a-z]*\)", cmd_.*/wfxctl.\1/p' "$TOP/scripts/wfxctl/main.c" >words
+	holds words doctor
+	while read -r word; do
 		holds out "$word"
-	done
+	done <words
 }
 
 # completes EXPECTED WORD...

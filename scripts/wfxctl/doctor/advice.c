@@ -144,7 +144,8 @@ static void check_placement(const struct host *host, const struct sample *sample
 	for (s = sample->of; s < end; s++) {
 		if (never_traps(s->vm, WFI_TRAP, host->wfi_untrapped))
 			find_filled(s, 0, &untrapped);
-		if (never_traps(s->vm, WFE_TRAP, host->wfe_untrapped) && find_filled(s, 1, &crowded))
+		if (never_traps(s->vm, WFE_TRAP, host->wfe_untrapped) &&
+		    find_filled(s, 1, &crowded))
 			advice(s->vm, "vCPUs share CPUs with WFE untrapped, so a waiter spins for whole time slices; set wfe_trap=auto");
 	}
 

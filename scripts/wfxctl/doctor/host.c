@@ -156,8 +156,7 @@ static void report_boot_parameters(struct host *host)
 	puts(any ? "" : " none that matter");
 
 	if (traps)
-		puts("advice: a kvm-arm.wf*_trap_policy boot parameter makes that knob's default "
-		     "stock; drop it to get auto");
+		puts("advice: a kvm-arm.wf*_trap_policy boot parameter makes that knob's default stock; drop it to get auto");
 	free(cmdline);
 }
 

@@ -214,8 +214,10 @@ static int scan(struct vms *vms, const char *which)
 	}
 
 	for (int i = 0; i < count; i++) {
-		if (!ret && (exact < 0 || exact == i))
-			ret = vms_add(vms, entries[i]->d_name, vms->all || exact == i ? NULL : which);
+		if (!ret && (vms->all || exact == i))
+			ret = vms_add(vms, entries[i]->d_name, NULL);
+		else if (!ret && exact < 0)
+			ret = vms_add(vms, entries[i]->d_name, which);
 		free(entries[i]);
 	}
 	free(entries);

@@ -31,8 +31,12 @@ struct vms {
 	bool all;
 };
 
-#define for_each_vm(v, vms) \
-	for (size_t i_ = 0; i_ < (vms)->count && ((v) = &(vms)->vm[i_]); i_++)
+static inline struct vm *vms_at(const struct vms *vms, size_t index)
+{
+	return index < vms->count ? &vms->vm[index] : NULL;
+}
+
+#define for_each_vm(v, vms)	for (size_t i_ = 0; ((v) = vms_at(vms, i_)); i_++)
 
 /* Those that return an int complain, and return EXIT_FAILURE; or else 0 */
 

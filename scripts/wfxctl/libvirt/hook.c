@@ -86,9 +86,11 @@ static bool apply(const char *which, const struct policy *policy, struct policy 
 		return false;
 
 	done = !vms_apply(&vms, policy);
-	for (int id = 0; done && result && id < NR_KNOBS; id++)
-		memcpy(result->value[id], (policy->value[id][0] ? policy : &vms.vm->policy)->value[id],
-		       sizeof(result->value[id]));
+	for (int id = 0; done && result && id < NR_KNOBS; id++) {
+		const struct policy *source = policy->value[id][0] ? policy : &vms.vm->policy;
+
+		memcpy(result->value[id], source->value[id], sizeof(result->value[id]));
+	}
 	vms_free(&vms);
 
 	return done;

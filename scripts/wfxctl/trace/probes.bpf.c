@@ -26,7 +26,8 @@ struct upid {
 };
 
 struct pid {
-	struct upid numbers[1];
+	unsigned int level;
+	struct upid numbers[];
 };
 
 struct kvm_wfx_vm {
@@ -121,10 +122,12 @@ static bool is_traced(struct kvm_vcpu *vcpu, struct key *key)
 
 static __always_inline void *entry(void *map, const struct key *key)
 {
-	static const struct last_counts zero;
+	static const union {
+		struct last_counts counts;
+		struct tally tally;
+	} zero;
 	void *value = bpf_map_lookup_elem(map, key);
 
-	_Static_assert(sizeof(zero) >= sizeof(struct tally), "it serves for both");
 	if (!value) {
 		bpf_map_update_elem(map, key, &zero, BPF_NOEXIST);
 		value = bpf_map_lookup_elem(map, key);

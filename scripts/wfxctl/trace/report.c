@@ -55,7 +55,8 @@ static int descending(__u64 a, __u64 b)
 
 static int by_count(const void *a, const void *b)
 {
-	return descending(((const struct row *)a)->tally.count, ((const struct row *)b)->tally.count);
+	return descending(((const struct row *)a)->tally.count,
+			  ((const struct row *)b)->tally.count);
 }
 
 static int by_weight(const void *a, const void *b)
@@ -71,7 +72,8 @@ static void print_vm(const struct report *report, const struct vm_key *key)
 
 	for (size_t i = 0; i < ARRAY_SIZE(report->vms); i++) {
 		for_each_vm(vm, report->vms[i]) {
-			if ((__u32)vm->pid == key->pid && !strcmp(vm->debugfs_name, key->debugfs_name)) {
+			if ((__u32)vm->pid == key->pid &&
+			    !strcmp(vm->debugfs_name, key->debugfs_name)) {
 				printf("  %-10s", vm->id);
 				return;
 			}

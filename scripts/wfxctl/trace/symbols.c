@@ -72,7 +72,8 @@ int symbols_read(struct symbols *symbols, FILE *file, const char *title)
 	if (!ret && symbols->count)
 		qsort(symbols->symbol, symbols->count, sizeof(*symbols->symbol), compare_symbols);
 	if (!ret && (!symbols->count || !symbols->symbol[symbols->count - 1].address))
-		ret = complain("%s has no addresses; /proc/kallsyms shows them only to root", title);
+		ret = complain("%s has no addresses; /proc/kallsyms shows them only to root",
+			       title);
 
 	if (ret)
 		symbols_free(symbols);
