@@ -3,21 +3,17 @@
 
 #include "wfx.h"
 
+#include <linux/maple_tree.h>
 #include <linux/slab.h>
-#include <linux/xarray.h>
 
 /* The names in use, as <pid> << 32 | <n> */
-static DEFINE_XARRAY(names);
+static struct maple_tree names = MTREE_INIT(names, MT_FLAGS_ALLOC_RANGE);
 
 static int reserve_name(struct wfx_vm *vm, pid_t pid)
 {
-	int ret;
+	unsigned long first = (unsigned long)pid << 32;
 
-	vm->name = (unsigned long)pid << 32;
-	while ((ret = xa_insert(&names, vm->name, vm, GFP_KERNEL)) == -EBUSY)
-		vm->name++;
-
-	return ret;
+	return mtree_alloc_range(&names, &vm->name, vm, 1, first, first + U32_MAX, GFP_KERNEL);
 }
 
 static void release(struct device *dev)
@@ -53,7 +49,7 @@ struct kvm_wfx_policy *wfx_vm_attach(struct kvm *kvm, bool existing)
 	if (!ret)
 		return &vm->policy;
 
-	xa_erase(&names, vm->name);
+	mtree_erase(&names, vm->name);
 put:
 	put_device(&vm->dev);
 
@@ -66,7 +62,7 @@ void wfx_vm_detach(struct kvm_wfx_policy *p)
 
 	/* Waits for reads and writes in progress, which use vm->kvm */
 	device_del(&vm->dev);
-	xa_erase(&names, vm->name);
+	mtree_erase(&names, vm->name);
 	put_device(&vm->dev);
 }
 
