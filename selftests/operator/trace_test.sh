@@ -122,6 +122,9 @@ test_bad_maps()
 	holds err '/missing: No such file'
 	expect 1 wfxctl trace --map /etc/passwd
 	holds err 'passwd:1: expected'
+	head /proc/kallsyms | tr '\n' '\r' >"$dir/joined"
+	expect 1 wfxctl trace --map "$dir/joined"
+	holds err 'joined:1: expected'
 	as_nobody head /proc/kallsyms >"$dir/hidden"
 	expect 1 wfxctl trace --map "$dir/hidden"
 	holds err 'no addresses'

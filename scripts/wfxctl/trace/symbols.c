@@ -25,6 +25,9 @@ static bool take_line(struct symbols *symbols, char *line)
 		return true;
 	if (!name || type[1] || !isxdigit((unsigned char)*address))
 		return false;
+	/* More than a module's name: lines have run together */
+	if (strtok(NULL, SPACE) && strtok(NULL, SPACE))
+		return false;
 
 	errno = 0;
 	symbol.address = strtoull(address, &end, 16);
