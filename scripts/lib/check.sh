@@ -60,7 +60,7 @@ run_scripts()
 	done
 }
 
-# upstream quick|all bare|module RIG-OPTION...
+# upstream quick|most|nested bare|module RIG-OPTION...
 upstream()
 {
 	local kernel dir=$TOP/selftests/upstream
