@@ -30,8 +30,30 @@ bool wfx_must_stay(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 /* Called before the SGI wakes @target, which may then preempt the sender */
 void wfx_defer_sgi(struct kvm_vcpu *vcpu, struct kvm_vcpu *target)
 {
-	if (wfx_off_cpu(target) && !test_thread_flag(TIF_NEED_RESCHED_LAZY))
-		wfx_vcpu(vcpu)->defer.sgi_exit = vcpu->stat.exits;
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+
+	if (!wfx_off_cpu(target) || test_thread_flag(TIF_NEED_RESCHED_LAZY))
+		return;
+
+	if (!just_sent_sgi(vcpu))
+		v->defer.sleeper = NULL;
+	if (!READ_ONCE(target->ready))
+		v->defer.sleeper = target;
+	v->defer.sgi_exit = vcpu->stat.exits;
+}
+
+/* Has an SGI of this exit woken a sibling, which now wants this CPU? */
+static bool woke_a_rival(struct kvm_vcpu *vcpu)
+{
+	struct kvm_vcpu *sleeper = wfx_vcpu(vcpu)->defer.sleeper;
+	struct task_struct *task;
+
+	if (!just_sent_sgi(vcpu) || !sleeper || !READ_ONCE(sleeper->ready))
+		return false;
+
+	task = wfx_task(sleeper);
+
+	return task && task_cpu(task) == raw_smp_processor_id();
 }
 
 static void begin_deferral(struct kvm_vcpu *vcpu, u32 limit)
@@ -44,7 +66,7 @@ static void begin_deferral(struct kvm_vcpu *vcpu, u32 limit)
 	v->defer.used = true;
 
 	/* Keeping a sibling waiting is the VM's own affair */
-	v->defer.on_credit = !just_sent_sgi(vcpu);
+	v->defer.on_credit = !woke_a_rival(vcpu);
 	if (v->defer.on_credit &&
 	    !wfx_may_defer(v->defer.repaid_at, current->se.sum_exec_runtime, limit)) {
 		vcpu->stat.wfx_defer_refused++;
@@ -59,7 +81,8 @@ static void end_deferral(struct kvm_vcpu *vcpu, u64 ns, bool overrun)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
-	if (overrun && v->defer.on_credit)
+	/* A section that the scheduler cuts short has not ended in time either */
+	if ((overrun || vcpu->preempted) && v->defer.on_credit)
 		v->defer.repaid_at = wfx_charge_overrun(v->defer.repaid_at,
 							current->se.sum_exec_runtime, ns);
 

@@ -76,9 +76,7 @@ static void format_vcpu(struct kvm_vcpu *vcpu, char *line)
 
 	guard(rcu)();
 
-	scoped_guard(read_lock, &vcpu->pid_lock)
-		task = pid_task(vcpu->pid, PIDTYPE_PID);
-
+	task = wfx_task(vcpu);
 	len = scnprintf(line, LINE_SIZE, "%d %d %llu %llu %llu %llu %llu %llu",
 			vcpu->vcpu_idx, task ? task_pid_nr(task) : 0,
 			task ? READ_ONCE(task->sched_info.run_delay) : 0,

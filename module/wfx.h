@@ -110,6 +110,7 @@ struct wfx_vcpu {
 	struct {
 		u64 start;
 		u64 sgi_exit;
+		struct kvm_vcpu *sleeper;	/* a target of that exit's SGIs that slept */
 		u64 repaid_at;
 		bool used;
 		bool on_credit;
@@ -169,6 +170,14 @@ static inline bool wfx_any(struct wfx_vm *vm, enum wfx_set set)
 static inline bool wfx_off_cpu(struct kvm_vcpu *vcpu)
 {
 	return READ_ONCE(vcpu->scheduled_out);
+}
+
+/* The vCPU's thread or NULL, good until rcu_read_unlock() */
+static inline struct task_struct *wfx_task(struct kvm_vcpu *vcpu)
+{
+	guard(read_lock)(&vcpu->pid_lock);
+
+	return pid_task(vcpu->pid, PIDTYPE_PID);
 }
 
 static inline bool wfx_irqs_masked(struct kvm_vcpu *vcpu)

@@ -5,6 +5,10 @@
 #define DEFER_NS	500000
 #define GRANTS		5
 
+/* An overrun is repaid by running so many times as long, and so many can be owed. */
+#define PRICE		128
+#define CREDIT		2
+
 /* The neighbour's rounds in some tens of milliseconds, and so in several turns on the CPU. */
 #define ROUNDS		1000
 
@@ -79,6 +83,41 @@ WFX_TEST(defer, overstaying_suspends_the_privilege)
 	WFX_AWAIT(wfx_stat(vm, "defer_refused"));
 	granted = wfx_stat(vm, "defer_granted");
 	WFX_AWAIT(wfx_stat(vm, "defer_granted") > granted);
+}
+
+/* The real-time task ends each deferral before its bound. */
+WFX_TEST(defer, preempted_section_counts_too)
+{
+	struct wfx_vm *vm = start(DEFER_NS, wfx_run_busy, WFX_MASKED);
+
+	wfx_thread_make_fifo(wfx_neighbour_start(DEFER_NS / NSEC_PER_USEC / 2)->thread);
+	wfx_hog_start();
+	WFX_AWAIT(wfx_stat(vm, "defer_refused"));
+}
+
+static void run_sgi_storm(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops))
+		wfx_irq_send_sgi(1);
+}
+
+/* The target has no CPU, but the SGIs do not wake it: the hog is who is kept waiting. */
+WFX_TEST(defer, sgis_buy_no_credit)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, wfx_format("defer_ns=%u", DEFER_NS));
+	struct timespec ran;
+	clockid_t clock;
+	u64 overruns;
+
+	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_USER);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_sgi_storm, WFX_MASKED);
+	wfx_hog_start();
+	WFX_AWAIT(wfx_stat(vm, "defer_refused") >= 8 * GRANTS);
+
+	overruns = wfx_stat(vm, "defer_overrun");
+	ASSERT_EQ(0, pthread_getcpuclockid(vm->vcpu->thread, &clock));
+	ASSERT_EQ(0, clock_gettime(clock, &ran));
+	EXPECT_GE(CREDIT + 1 + timespec_to_ns(ran) / (PRICE * DEFER_NS), overruns);
 }
 
 static void run_short_sections(struct wfx_guest *guest)

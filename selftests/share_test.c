@@ -73,7 +73,7 @@ WFX_TEST(share, affinity_is_kept)
 }
 
 /* Runs a process on the guest's CPU that does nothing but wake up. */
-static u64 gave_way_to_sleeper(struct wfx_vm *vm)
+static u64 gave_way_to_sleeper(struct wfx_vm *vm, unsigned int sleep_us)
 {
 	u64 before = wfx_stat(vm, "gave_way");
 	pid_t pid = fork();
@@ -84,7 +84,7 @@ static u64 gave_way_to_sleeper(struct wfx_vm *vm)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		wfx_thread_confine(pthread_self(), WFX_GUEST_CPU);
 		for (int i = 0; i < WAKE_UPS; i++)
-			usleep(SLEEP_US);
+			usleep(sleep_us);
 		_exit(0);
 	}
 
@@ -98,10 +98,45 @@ WFX_TEST(share, light_neighbour_gets_in)
 	struct wfx_vm *vm = wfx_vm_create(2, "");
 
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
-	EXPECT_EQ(0, gave_way_to_sleeper(vm));
+	EXPECT_EQ(0, gave_way_to_sleeper(vm, SLEEP_US));
 
 	/* More often than stray kernel threads could account for. */
 	wfx_set(vm, "yield=waiter park_ns=default");
-	WFX_AWAIT(gave_way_to_sleeper(vm) >= WAKE_UPS / 4);
+	WFX_AWAIT(gave_way_to_sleeper(vm, SLEEP_US) >= WAKE_UPS / 4);
 	wfx_vm_await_loops(vm, LOOPS);
+}
+
+static struct wfx_vm *start_busy_pair(void)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, "yield=waiter park_ns=default");
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	return vm;
+}
+
+/* Giving way makes a turn brief, which must not earn that vCPU the same favour. */
+WFX_TEST(share, vms_do_not_give_way_to_each_other)
+{
+	struct wfx_vm *vm;
+	int ready[2];
+	pid_t other;
+	char byte;
+
+	ASSERT_EQ(0, pipe(ready));
+	other = fork();
+	ASSERT_LE(0, other);
+	if (!other) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		start_busy_pair();
+		TEST_ASSERT_EQ(write(ready[1], "", 1), 1);
+		pause();
+	}
+	close(ready[1]);
+	ASSERT_EQ(1, read(ready[0], &byte, 1));
+
+	/* The sleeper's wake-ups account for one each, or for two if a sibling was next. */
+	vm = start_busy_pair();
+	EXPECT_GT(3 * WAKE_UPS, gave_way_to_sleeper(vm, SLEEP_US / 10));
+	kill(other, SIGKILL);
+	waitpid(other, NULL, 0);
 }
