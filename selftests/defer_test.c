@@ -85,14 +85,32 @@ WFX_TEST(defer, overstaying_suspends_the_privilege)
 	WFX_AWAIT(wfx_stat(vm, "defer_granted") > granted);
 }
 
-/* The real-time task ends each deferral before its bound. */
+/* Whether vCPU 0 has repaid its deferrals, but for its credit and the last, whose end is late. */
+static bool keeps_to_its_budget(struct wfx_vm *vm, u64 refusals)
+{
+	u64 total = 0, longest = 0;
+	struct timespec ran;
+	clockid_t clock;
+
+	WFX_AWAIT(wfx_stat(vm, "defer_refused") >= refusals);
+	for (const struct wfx_event *defer = wfx_trace_stop(); defer; defer = defer->next) {
+		total += wfx_event_field(defer, "ns");
+		longest = max(longest, wfx_event_field(defer, "ns"));
+	}
+
+	TEST_ASSERT_EQ(pthread_getcpuclockid(vm->vcpu->thread, &clock), 0);
+	TEST_ASSERT_EQ(clock_gettime(clock, &ran), 0);
+	return total - longest <= CREDIT * DEFER_NS + timespec_to_ns(ran) / PRICE;
+}
+
+/* The real-time task ends many deferrals before their bound. */
 WFX_TEST(defer, preempted_section_counts_too)
 {
 	struct wfx_vm *vm = start(DEFER_NS, wfx_run_busy, WFX_MASKED);
 
-	wfx_thread_make_fifo(wfx_neighbour_start(DEFER_NS / NSEC_PER_USEC / 2)->thread);
+	wfx_thread_make_fifo(wfx_neighbour_start(2000)->thread);
 	wfx_hog_start();
-	WFX_AWAIT(wfx_stat(vm, "defer_refused"));
+	EXPECT_TRUE(keeps_to_its_budget(vm, 30));
 }
 
 static void run_sgi_storm(struct wfx_guest *guest)
@@ -105,19 +123,13 @@ static void run_sgi_storm(struct wfx_guest *guest)
 WFX_TEST(defer, sgis_buy_no_credit)
 {
 	struct wfx_vm *vm = wfx_vm_create(2, wfx_format("defer_ns=%u", DEFER_NS));
-	struct timespec ran;
-	clockid_t clock;
-	u64 overruns;
 
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_USER);
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_sgi_storm, WFX_MASKED);
+	wfx_vm_await_loops(vm, 1);
+	wfx_trace_start("kvm_wfx_defer");
 	wfx_hog_start();
-	WFX_AWAIT(wfx_stat(vm, "defer_refused") >= 8 * GRANTS);
-
-	overruns = wfx_stat(vm, "defer_overrun");
-	ASSERT_EQ(0, pthread_getcpuclockid(vm->vcpu->thread, &clock));
-	ASSERT_EQ(0, clock_gettime(clock, &ran));
-	EXPECT_GE(CREDIT + 1 + timespec_to_ns(ran) / (PRICE * DEFER_NS), overruns);
+	EXPECT_TRUE(keeps_to_its_budget(vm, 150));
 }
 
 static void run_short_sections(struct wfx_guest *guest)
