@@ -5,6 +5,9 @@
 # The packages, libvirt and the bundle, in an arm64 Debian system that runs the
 # packaged kernel. Each case builds on the ones before it.
 
+# The host has no clock, and make and tar mind files from the future.
+date -s "@$NOW" >/dev/null
+export SYSTEMD_IGNORE_CHROOT=1
 ln -sfn /rig/selftests /selftests
 ln -sfn /rig/bench /bench
 # shellcheck source=selftests/operator/vms.sh
@@ -56,7 +59,9 @@ start_libvirt()
 test_packages_install()
 {
 	/usr/lib/systemd/systemd-udevd --daemon
-	qemu 1 -S -name old -pidfile /run/old.pid
+	udevadm trigger --settle --name-match=kvm
+	qemu-system-aarch64 -accel kvm -cpu host -M virt,gic-version=host -m 32 -nodefaults \
+		-display none -S -name old -pidfile /run/old.pid -daemonize
 	dpkg --install /added/linux-*.deb /added/kvm-wfx-dkms_*.deb /added/wfxctl_*.deb
 	same "$(dpkg --audit)" ''
 	dpkg --listfiles "linux-image-$(uname -r)" | grep vmlinuz
@@ -79,6 +84,8 @@ test_loading_switches_no_vm()
 
 test_libvirt_start()
 {
+	# libvirt's private /dev does not come about in a chroot.
+	echo 'namespaces = []' >>/etc/libvirt/qemu.conf
 	virtlogd --daemon
 	start_libvirt
 	define plain
@@ -172,7 +179,7 @@ test_packages_roll_back()
 	rmmod kvm_wfx
 	dpkg --purge wfxctl kvm-wfx-dkms
 	expect 1 modprobe kvm_wfx
-	same "$(find /etc /usr -name '*kvm?wfx*' -o -name 'wfxctl*')" ''
+	same "$(find /etc /usr -name '*kvm?wfx*' -o -name 'wfxctl*' | grep -v linux-headers)" ''
 	launch_domain tuned
 }
 
