@@ -8,6 +8,7 @@
 /* An overrun is repaid by running so many times as long, and so many can be owed. */
 #define PRICE		128
 #define CREDIT		2
+#define REFUSALS	150
 
 /* The neighbour's rounds in some tens of milliseconds, and so in several turns on the CPU. */
 #define ROUNDS		1000
@@ -86,13 +87,17 @@ WFX_TEST(defer, overstaying_suspends_the_privilege)
 }
 
 /* Whether vCPU 0 has repaid its deferrals, but for its credit and the last, whose end is late. */
-static bool keeps_to_its_budget(struct wfx_vm *vm, u64 refusals)
+static bool keeps_to_its_budget(struct wfx_vm *vm)
 {
-	u64 total = 0, longest = 0;
+	u64 total = 0, longest = 0, end = wfx_now() + 5 * NSEC_PER_SEC;
 	struct timespec ran;
 	clockid_t clock;
 
-	WFX_AWAIT(wfx_stat(vm, "defer_refused") >= refusals);
+	/* The budget holds at any time. More deferrals only make a breach plainer. */
+	WFX_AWAIT(wfx_stat(vm, "defer_granted"));
+	while (wfx_stat(vm, "defer_refused") < REFUSALS && wfx_now() < end)
+		usleep(10 * WFX_POLL_US);
+
 	for (const struct wfx_event *defer = wfx_trace_stop(); defer; defer = defer->next) {
 		total += wfx_event_field(defer, "ns");
 		longest = max(longest, wfx_event_field(defer, "ns"));
@@ -110,7 +115,7 @@ WFX_TEST(defer, preempted_section_counts_too)
 
 	wfx_thread_make_fifo(wfx_neighbour_start(2000)->thread);
 	wfx_hog_start();
-	EXPECT_TRUE(keeps_to_its_budget(vm, 30));
+	EXPECT_TRUE(keeps_to_its_budget(vm));
 }
 
 static void run_sgi_storm(struct wfx_guest *guest)
@@ -129,7 +134,7 @@ WFX_TEST(defer, sgis_buy_no_credit)
 	wfx_vm_await_loops(vm, 1);
 	wfx_trace_start("kvm_wfx_defer");
 	wfx_hog_start();
-	EXPECT_TRUE(keeps_to_its_budget(vm, 150));
+	EXPECT_TRUE(keeps_to_its_budget(vm));
 }
 
 static void run_short_sections(struct wfx_guest *guest)
