@@ -95,8 +95,9 @@ def scale(name: str, text: str) -> Case:
     return Case(f"scale-{name}", f"{text} Growth is large over small. The patched kernel (default)"
                 " has the module with its defaults, and both kernels trap WFE.",
                 1, (), f"scale_{name}",
-                tuple(Target(f"{kind}_growth", high=1, against=("unpatched",))
-                      for kind in ("create", "exit")),
+                (Target("create_growth", high=1, against=("unpatched",)),
+                 # Cut to whole instructions, two equal costs of over 1,000 can differ by one.
+                 Target("exit_growth", high=1.001, against=("unpatched",))),
                 metrics=("create_small_ns", "create_large_ns", "exit_small_insns",
                          "exit_large_insns", "each_bytes"),
                 setup="modprobe kvm_wfx 2>/dev/null || ! grep -q kvm_wfx_register /proc/kallsyms",

@@ -7,7 +7,7 @@ from statistics import median
 
 from .cases import CASES
 from .model import BUNDLE, MAINLINE, Case, Result, Target, values
-from .units import label, number, quantity, spread
+from .units import label, quantity, spread
 
 Table = list[list[str]]
 
@@ -24,7 +24,7 @@ def show(target: Target, figure: float) -> str:
 
 
 def goal(target: Target) -> str:
-    low, high = (f"{number(bound)}×" if target.against else quantity(target.metric, bound)
+    low, high = (f"{bound:.4g}×" if target.against else quantity(target.metric, bound)
                  for bound in (target.low, target.high))
     if target.high == math.inf:
         bounds = f"≥ {low}"
