@@ -12,6 +12,7 @@
 
 #define DEBUGFS		"/sys/kernel/debug"
 #define TIMEOUT_S	3000
+#define ERRORS_ONLY	"4"
 
 static const char *const injectors[] = { DEBUGFS "/failslab", DEBUGFS "/fail_page_alloc" };
 
@@ -114,6 +115,23 @@ static int open_module(void)
 	return open(files.gl_pathv[0], O_RDONLY);
 }
 
+/*
+ * The loader's own vmalloc() dumps its stack when it fails, which looks like a warning.
+ * Real ones taint the kernel, and sanitizers and lockdep still reach the console.
+ */
+static bool load_failing(int module, int fail_nth, unsigned int n, bool *reached)
+{
+	int level = atoi(wfx_read("/proc/sys/kernel", "printk"));
+	bool loaded;
+
+	wfx_write("/proc/sys/kernel", "printk", ERRORS_ONLY);
+	arm(fail_nth, n);
+	loaded = !syscall(__NR_finit_module, module, "", 0);
+	*reached = disarm(fail_nth);
+	wfx_write("/proc/sys/kernel", "printk", wfx_format("%d", level));
+	return loaded;
+}
+
 /* With two VMs, so that a failure at the second has the first to undo. */
 TEST_F_TIMEOUT(fault, module_load, TIMEOUT_S)
 {
@@ -128,10 +146,7 @@ TEST_F_TIMEOUT(fault, module_load, TIMEOUT_S)
 	wfx_vm_start(running, WFX_GUEST_CPU, wfx_run_idle, WFX_MASKED);
 	wfx_module_unload();
 	do {
-		arm(fail_nth, ++n);
-		loaded = !syscall(__NR_finit_module, module, "", 0);
-		reached = disarm(fail_nth);
-
+		loaded = load_failing(module, fail_nth, ++n, &reached);
 		failures += !loaded;
 		if (loaded) {
 			ASSERT_EQ(complete, own_files());
