@@ -176,10 +176,23 @@ static void run_counted(struct wfx_guest *guest)
 	wfx_run_busy(guest);
 }
 
+static bool in_protected_mode(void)
+{
+	int kvm = open_kvm_dev_path_or_exit();
+	int vm = ioctl(kvm, KVM_CREATE_VM, KVM_VM_TYPE_ARM_PROTECTED);
+
+	close(kvm);
+	return vm >= 0 && !close(vm);
+}
+
 static struct wfx_vm *create_counted(const char *pv, u64 defer_ns, u32 count)
 {
-	struct wfx_vm *vm = wfx_vm_create(1, wfx_format("pv=%s defer_ns=%lu", pv, defer_ns));
+	struct wfx_vm *vm;
 
+	if (in_protected_mode())
+		wfx_skip("the host reads no count in protected mode");
+
+	vm = wfx_vm_create(1, wfx_format("pv=%s defer_ns=%lu", pv, defer_ns));
 	wfx_pv_setup(vm);
 	vm->vcpu->guest->address = wfx_guest_of(0);
 	vm->vcpu->guest->value = count;

@@ -41,7 +41,7 @@ WFX_TEST(device, lives_as_long_as_the_vm)
 	close(vcpu);
 	EXPECT_FALSE(has_device(0));
 
-	EXPECT_EQ(-1, ioctl(kvm, KVM_CREATE_VM, ipa_bits + 1));
+	EXPECT_EQ(-1, ioctl(kvm, KVM_CREATE_VM, ~KVM_VM_TYPE_ARM_MASK));
 	EXPECT_FALSE(has_device(0));
 }
 
