@@ -71,8 +71,13 @@ create_variant()
 # Lists the sources in $KDIR, without whatever has been built there.
 list_kdir()
 {
+	local keep=()
+
+	# Debian's source tells git to ignore all of it.
+	! grep -qsxF '/*' "$KDIR/.gitignore" ||
+		keep=(--exclude='!/'{'[A-Za-z]*/',Makefile,Kbuild,Kconfig})
 	git init -q --bare "$1/list.git"
-	git -C "$KDIR" --git-dir="$1/list.git" --work-tree=. ls-files -z --others \
+	git -C "$KDIR" --git-dir="$1/list.git" --work-tree=. ls-files -z --others "${keep[@]}" \
 		--exclude-per-directory=.gitignore | tr '\0' '\n' | LC_ALL=C sort
 }
 

@@ -69,6 +69,18 @@ test_own_tree_is_imported()
 	equals rewritten ''
 }
 
+test_tree_from_debian_is_imported()
+{
+	prepare
+	mkdir -p own/kernel
+	echo mine | tee own/{Makefile,vmlinux,kernel/fork.{c,o}} >/dev/null
+	printf '%s\n' '*.o' '/*' '!/debian/' >own/.gitignore
+	KDIR=$PWD/own import_kdir "$PWD/k"
+	sync_source "$PWD/k"
+	(cd k/src && grep -r . | sort) >contents
+	equals contents $'Makefile:mine\nkernel/fork.c:mine'
+}
+
 test_lost_settings_are_errors()
 {
 	printf '%s\n' CONFIG_A=y CONFIG_B=m CONFIG_C=y '# CONFIG_D is not set' >config
