@@ -108,7 +108,8 @@ test_mistakes_change_nothing()
 test_limits_agree_with_the_module()
 {
 	paused vm
-	for knob in $(wfxctl get vm | cut -d= -f1); do
+	cd /sys/module/kvm_wfx/parameters || return
+	for knob in *; do
 		for value in 0 1 2 9999 10000 1000000 1000001 10000000 10000001 auto stock none \
 			     $(tr -d '[]' <"$CLASS/$id/$knob"); do
 			status=0
