@@ -130,8 +130,10 @@ WFX_TEST(ipi, boosts_the_target)
 
 WFX_TEST(ipi, hands_the_cpu_back)
 {
-	struct wfx_vm *vm = start_calls(variant->yield, wfx_run_caller, "kvm_wfx_boost");
+	struct wfx_vm *vm;
 
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	vm = start_calls(variant->yield, wfx_run_caller, "kvm_wfx_boost");
 	WFX_AWAIT(wfx_trace_count("kvm_wfx_boost: vcpu=2 target=0 reason=handback *") >= CALLS);
 	EXPECT_LT(0, wfx_vcpu_stat(&vm->vcpu[2], "wfx_handback"));
 	EXPECT_EQ(0, wfx_vcpu_stat(&vm->vcpu[1], "wfx_handback"));
@@ -288,8 +290,10 @@ static bool spares_waiters(struct wfx_vm *vm)
 /* vCPUs 0 and 1 wait for words that never change, and vCPU 2 stands for the lock's holder. */
 WFX_TEST(word, unchanged_is_never_boosted)
 {
-	struct wfx_vm *vm = create(3, "pending");
+	struct wfx_vm *vm;
 
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	vm = create(3, "pending");
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_waiter, WFX_UNMASKED);
 	wfx_vcpu_start(vm, 2, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);

@@ -2,8 +2,6 @@
 /* A FIFO lock among more vCPUs than CPUs is a convoy, and yield=waiter breaks it up. */
 #include "lib/harness.h"
 
-#include "arch_timer.h"
-
 #define NR_VCPUS	4
 #define LOOPS		50
 #define SLOW_EXIT_US	5
@@ -57,34 +55,12 @@ WFX_TEST(convoy, lock_is_handed_on)
 	wfx_vm_await_loops(vm, LOOPS);
 }
 
-/* Keeps the shortest round trip through the host in @value, in microseconds. */
-static void run_timed_exits(struct wfx_guest *guest)
-{
-	for (guest->value = UINT64_MAX;; wfx_count(&guest->loops)) {
-		u64 start = timer_get_cntct(VIRTUAL);
-
-		wfx_guest_exit();
-		guest->value = min(guest->value, cycles_to_usec(timer_get_cntct(VIRTUAL) - start));
-	}
-}
-
-static u64 exit_us(void)
-{
-	struct wfx_vm *vm = wfx_vm_create(1, "");
-
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_timed_exits, WFX_MASKED);
-	wfx_vm_await_loops(vm, LOOPS);
-	wfx_vm_stop(vm);
-	return vm->vcpu[0].guest->value;
-}
-
 WFX_TEST(convoy, vcpus_step_aside)
 {
 	struct wfx_vm *vm;
 
 	/* A convoy is known by its short runs, and no run is shorter than an exit. */
-	if (exit_us() >= SLOW_EXIT_US)
-		SKIP(return, "needs exits under %d us: hardware, or a counted clock", SLOW_EXIT_US);
+	wfx_need_exits_under(SLOW_EXIT_US);
 
 	vm = start_convoy();
 	WFX_AWAIT(wfx_stat(vm, "step_aside"));

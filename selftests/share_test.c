@@ -95,8 +95,10 @@ static u64 gave_way_to_sleeper(struct wfx_vm *vm, unsigned int sleep_us)
 
 WFX_TEST(share, light_neighbour_gets_in)
 {
-	struct wfx_vm *vm = wfx_vm_create(2, "");
+	struct wfx_vm *vm;
 
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	vm = wfx_vm_create(2, "");
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
 	EXPECT_EQ(0, gave_way_to_sleeper(vm, SLEEP_US));
 

@@ -16,6 +16,7 @@
 #include "module.h"
 #include "pv.h"
 #include "skip.h"
+#include "speed.h"
 #include "swap.h"
 #include "trace.h"
 #include "vm.h"
