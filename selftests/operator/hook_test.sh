@@ -96,6 +96,18 @@ test_never_fails_without_vm_or_module()
 	rm /run/kvm-wfx
 }
 
+test_reconnect_without_the_module_forgets_nothing()
+{
+	start_udev
+	domain
+	hook 0 started "<w:policy $NS yield='ipi'/>"
+	rmmod kvm_wfx
+	hook 0 reconnect "<w:policy $NS yield='none'/>"
+	modprobe kvm_wfx
+	udevadm settle
+	must_have "$id" yield=none wfi_trap=auto park_ns=1000000
+}
+
 test_survives_a_reload_until_release()
 {
 	start_udev

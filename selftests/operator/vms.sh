@@ -49,7 +49,7 @@ has()
 
 must_have()
 {
-	has "$@" || die "VM $1 lacks one of: $*"
+	has "$@" || die "VM $1 has $value, not $setting"
 }
 
 has_vcpus()

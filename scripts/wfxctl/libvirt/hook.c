@@ -41,9 +41,14 @@ static char *pid_of(const char *domain)
 	return pid;
 }
 
+static char *state_of(const char *domain)
+{
+	return format(STATE_DIR "/%s" STATE_SUFFIX, domain);
+}
+
 static void save(const char *domain, const struct policy *policy)
 {
-	char *path = format(STATE_DIR "/%s" STATE_SUFFIX, domain);
+	char *path = state_of(domain);
 	char *next = format(STATE_DIR "/%d.new", getpid());
 	FILE *file;
 
@@ -64,20 +69,21 @@ static void save(const char *domain, const struct policy *policy)
 	free(path);
 }
 
-static bool load(int dir, const char *name, struct policy *policy)
+static bool load(const char *domain, struct policy *policy)
 {
-	char *text = read_text(dir, name), *rest = text, *line;
+	char *path = state_of(domain), *text = read_text(AT_FDCWD, path), *rest = text, *line;
 	bool good = text;
 
 	while (good && (line = strsep(&rest, "\n")))
 		good = !policy_parse(policy, line);
 	free(text);
+	free(path);
 
 	return good;
 }
 
-/* Returns whether it did. @result, if given, receives all the VM's settings. */
-static bool apply(const char *which, const struct policy *policy, struct policy *result)
+/* Returns whether it did. @before, if given, receives all the settings that the VM had. */
+static bool apply(const char *which, const struct policy *policy, struct policy *before)
 {
 	struct vms vms;
 	bool done;
@@ -86,11 +92,8 @@ static bool apply(const char *which, const struct policy *policy, struct policy 
 		return false;
 
 	done = !vms_apply(&vms, policy);
-	for (int id = 0; done && result && id < NR_KNOBS; id++) {
-		const struct policy *source = policy->value[id][0] ? policy : &vms.vm->policy;
-
-		memcpy(result->value[id], source->value[id], sizeof(result->value[id]));
-	}
+	if (done && before)
+		*before = vms.vm->policy;
 	vms_free(&vms);
 
 	return done;
@@ -98,17 +101,25 @@ static bool apply(const char *which, const struct policy *policy, struct policy 
 
 /*
  * After a reload a VM has mainline's settings, not the defaults that it started
- * with, so those that the metadata leaves out are kept as well.
+ * with, so those that the metadata leaves out are kept as well. While the module
+ * is away, they are the ones that were kept last.
  */
 static void started(const char *domain, const struct policy *policy)
 {
-	struct policy whole = *policy;
+	struct policy whole = {};
 	char *pid = pid_of(domain);
 	char *vm = pid ? format("%d-0", atoi(pid)) : NULL;
 
-	if (!policy_is_empty(policy) && !(vm && apply(vm, policy, &whole)))
+	if (!policy_is_empty(policy) && !(vm && apply(vm, policy, &whole))) {
 		complain("domain %s runs without its policy%s", domain,
 			 vm ? "" : ": it has no pid file in " PID_DIR);
+		load(domain, &whole);
+	}
+
+	for (int id = 0; id < NR_KNOBS; id++) {
+		if (policy->value[id][0])
+			memcpy(whole.value[id], policy->value[id], sizeof(whole.value[id]));
+	}
 
 	save(domain, &whole);
 	free(vm);
@@ -129,7 +140,7 @@ static void added(const char *vm)
 
 		domain = must(strndup(entry->d_name, suffix - entry->d_name));
 		pid = pid_of(domain);
-		if (pid && atoi(pid) == atoi(vm) && load(dirfd(dir), entry->d_name, &policy))
+		if (pid && atoi(pid) == atoi(vm) && load(domain, &policy))
 			apply(vm, &policy, NULL);
 		free(pid);
 		free(domain);
