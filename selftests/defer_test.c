@@ -161,6 +161,9 @@ static unsigned int sections_ended_in_time(void)
 	WFX_AWAIT(wfx_stat(vm, "defer_refused") || wfx_stat(vm, "defer_granted") > 2 * GRANTS);
 	count = wfx_trace_count("kvm_wfx_defer: vcpu=0 * overrun=0");
 	wfx_trace_stop();
+	wfx_vm_stop(vm);
+	TEST_ASSERT(!count || wfx_stat(vm, "defer_overrun") < wfx_stat(vm, "defer_granted"),
+		    "A section that ended in time was counted as an overrun");
 	wfx_vm_free(vm);
 	return count;
 }
