@@ -197,6 +197,27 @@ test_vm_goes_away()
 	wait $all
 }
 
+has_lines()
+{
+	[ "$(wc -l <"$2")" -ge "$1" ]
+}
+
+# A second look for the name could find no VM, or a later one.
+test_one_vm_is_followed_without_its_name()
+{
+	paused vm
+	wfxctl stat --vm vm 50ms >>"$dir/out" 2>"$dir/err" &
+	await grep -q vm "$dir/out"
+
+	mount -t tmpfs none $CLASS
+	: >"$dir/out"
+	status=0
+	(await has_lines 3 "$dir/out") || status=$?
+	umount $CLASS
+	same "$(cat "$dir/err")" ''
+	same $status 0
+}
+
 test_vms_come_and_go()
 {
 	for _ in 1 2; do

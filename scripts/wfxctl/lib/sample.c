@@ -110,13 +110,9 @@ static int sample_add(struct sample *sample, const struct vm *vm, bool counters)
 	return sample->vms.all && vm_has_gone(error) ? 0 : vm_complain(vm, file, error);
 }
 
-int sample_take(struct sample *sample, const char *which, bool counters)
+static int sample_read(struct sample *sample, bool counters)
 {
 	struct vm *vm;
-
-	*sample = (struct sample){};
-	if (vms_find(&sample->vms, which))
-		return EXIT_FAILURE;
 
 	sample->at_ns = now_ns();
 	for_each_vm(vm, &sample->vms) {
@@ -127,6 +123,15 @@ int sample_take(struct sample *sample, const char *which, bool counters)
 	}
 
 	return 0;
+}
+
+int sample_take(struct sample *sample, const char *which, bool counters)
+{
+	*sample = (struct sample){};
+	if (vms_find(&sample->vms, which))
+		return EXIT_FAILURE;
+
+	return sample_read(sample, counters);
 }
 
 void sample_free(struct sample *sample)
@@ -140,18 +145,14 @@ void sample_free(struct sample *sample)
 
 int sample_next(struct sample *sample, struct sample *earlier, bool counters)
 {
-	const struct vm *vm = sample->vms.vm;
-
 	sample_free(earlier);
 	*earlier = *sample;
 	*sample = (struct sample){};
 
-	if (earlier->vms.all)
-		return sample_take(sample, "all", counters);
-	if (faccessat(vm->dir, "pid", F_OK, 0))
-		return vm_complain(vm, "pid", errno);
+	if (vms_find_again(&sample->vms, &earlier->vms))
+		return EXIT_FAILURE;
 
-	return sample_take(sample, vm->id, counters);
+	return sample_read(sample, counters);
 }
 
 const struct vm_sample *sample_find(const struct sample *sample, const struct vm_sample *vm)

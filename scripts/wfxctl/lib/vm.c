@@ -249,6 +249,32 @@ int vms_find(struct vms *vms, const char *which)
 	return ret;
 }
 
+int vms_find_again(struct vms *vms, const struct vms *earlier)
+{
+	const struct vm *old = earlier->vm;
+	const char *failed;
+	struct vm *vm;
+	int ret;
+
+	if (earlier->all)
+		return vms_find(vms, "all");
+
+	*vms = (struct vms){};
+	vms->vm = grow(NULL, &vms->count, sizeof(*vm));
+	vm = vms->vm;
+	*vm = (struct vm){ .id = must(strdup(old->id)), .pid = old->pid };
+	vm->name = name_of(vm->pid);
+	vm->dir = fcntl(old->dir, F_DUPFD_CLOEXEC, 0);
+	failed = vm->dir < 0 ? "" : vm_read(vm);
+	if (!failed)
+		return 0;
+
+	ret = vm_complain(vm, failed, errno);
+	vms_free(vms);
+
+	return ret;
+}
+
 /* Undoes the writes before number @end, where each VM has NR_KNOBS numbers */
 static void roll_back(const struct vms *vms, const struct policy *policy, size_t end)
 {

@@ -42,6 +42,8 @@ static inline struct vm *vms_at(const struct vms *vms, size_t index)
 
 /* @which is "all", a name in sysfs, a pid or a guest's name. The result is in order of pids. */
 int vms_find(struct vms *vms, const char *which);
+/* All VMs, if @earlier was that. Otherwise its one VM, and never a later one with that name. */
+int vms_find_again(struct vms *vms, const struct vms *earlier);
 void vms_free(struct vms *vms);
 
 /* Whole or not at all. The VMs' @policy is not updated. */
