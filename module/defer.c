@@ -51,9 +51,9 @@ static bool woke_a_rival(struct kvm_vcpu *vcpu)
 	if (!just_sent_sgi(vcpu) || !sleeper || !READ_ONCE(sleeper->ready))
 		return false;
 
-	task = wfx_task(sleeper);
+	task = kvm_wfx_task(sleeper);
 
-	return task && task_cpu(task) == raw_smp_processor_id();
+	return task && task_cpu(task) == smp_processor_id();
 }
 
 static void begin_deferral(struct kvm_vcpu *vcpu, u32 limit)
@@ -120,10 +120,7 @@ void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *
 void wfx_defer_enter(struct kvm_vcpu *vcpu)
 {
 	wfx_vcpu(vcpu)->defer.displaced = false;
-
-	/* Interrupts are off, and a look can end in freeing a page */
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		vcpu->stat.wfx_pv_holder_preempted += kvm_wfx_pv_holds_lock(vcpu);
+	vcpu->stat.wfx_pv_holder_preempted += kvm_wfx_pv_holds_lock(vcpu);
 }
 
 void wfx_defer_put(struct kvm_vcpu *vcpu)

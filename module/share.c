@@ -14,7 +14,7 @@ void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	struct kvm_vcpu *spare;
 	u64 now;
 
-	if (kvm_wfx_cpu_runnable(raw_smp_processor_id()) < kvm_wfx_cpu_runnable(other) + 2)
+	if (kvm_wfx_cpu_runnable(smp_processor_id()) < kvm_wfx_cpu_runnable(other) + 2)
 		return;
 
 	now = ktime_get_ns();

@@ -102,7 +102,7 @@ int wfx_call(struct wfx_vm *vm, struct kvm_vcpu *me, struct kvm_vcpu *target,
 		return -EBUSY;
 
 	ret = kvm_wfx_boost(me, target, why);
-	if (ret > 0 && from != raw_smp_processor_id())
+	if (ret > 0 && from != smp_processor_id())
 		wfx_vcpu(me)->share.other_cpu = from;
 	if (ret <= 0 && wfx_off_cpu(target))
 		wfx_mark(vm, target, WFX_CALLED, false);
@@ -297,7 +297,7 @@ struct kvm_vcpu *wfx_find_spare(struct wfx_vm *vm, struct kvm_vcpu *me)
 		struct wfx_vcpu *v = wfx_vcpu(vcpu);
 		u64 left_at = READ_ONCE(v->left_at);
 
-		if (READ_ONCE(v->last_cpu) == raw_smp_processor_id() && left_at < earliest &&
+		if (READ_ONCE(v->last_cpu) == smp_processor_id() && left_at < earliest &&
 		    !kvm_wfx_is_parked(vcpu) && !is_called(vm, vcpu)) {
 			earliest = left_at;
 			best = vcpu;

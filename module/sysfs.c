@@ -104,8 +104,10 @@ static ssize_t state_show(struct wfx_vm *vm, enum kvm_wfx_insn insn, char *buf)
 	int len = 0;
 
 	/* One sample of each, so that every vCPU is listed exactly once */
-	for (unsigned int i = 0; i < nr; i++)
+	for (unsigned int i = 0; i < nr; i++) {
+		guard(preempt)();
 		states[i] = READ_ONCE(wfx_vcpu(kvm_get_vcpu(vm->kvm, i))->trap_state[insn]);
+	}
 
 	for (u8 state = 0; state < WFX_NR_TRAP_STATES; state++) {
 		DECLARE_BITMAP(vcpus, KVM_MAX_VCPUS) = {};

@@ -120,9 +120,10 @@ struct wfx_vcpu {
 
 static_assert(sizeof(struct wfx_vcpu) <= sizeof_field(struct kvm_wfx_vcpu, priv));
 
+/* Only with preemption off, as in every callback: put() and load() change this state */
 static inline struct wfx_vcpu *wfx_vcpu(struct kvm_vcpu *vcpu)
 {
-	return (struct wfx_vcpu *)vcpu->arch.wfx.priv;
+	return kvm_wfx_priv(vcpu);
 }
 
 static inline struct wfx_vm *to_wfx_vm(struct kvm_wfx_policy *p)
@@ -172,14 +173,6 @@ static inline bool wfx_off_cpu(struct kvm_vcpu *vcpu)
 	return READ_ONCE(vcpu->scheduled_out);
 }
 
-/* The vCPU's thread or NULL, good until rcu_read_unlock() */
-static inline struct task_struct *wfx_task(struct kvm_vcpu *vcpu)
-{
-	guard(read_lock)(&vcpu->pid_lock);
-
-	return pid_task(vcpu->pid, PIDTYPE_PID);
-}
-
 static inline bool wfx_irqs_masked(struct kvm_vcpu *vcpu)
 {
 	return READ_ONCE(*vcpu_cpsr(vcpu)) & PSR_I_BIT;
@@ -188,7 +181,7 @@ static inline bool wfx_irqs_masked(struct kvm_vcpu *vcpu)
 /* Does another task want this CPU? */
 static inline bool wfx_crowded(void)
 {
-	return kvm_wfx_cpu_runnable(raw_smp_processor_id()) > 1;
+	return kvm_wfx_cpu_runnable(smp_processor_id()) > 1;
 }
 
 /* The longest park, or 0 if the VM's vCPUs do not park */

@@ -54,33 +54,46 @@ void wfx_trace_start(const char *events)
 	wfx_write(INSTANCE, "tracing_on", "0");
 	wfx_write(INSTANCE, "options/overwrite", "0");
 	follow_own_threads();
-	while ((name = strsep(&list, " ")))
-		wfx_write(INSTANCE, wfx_format("events/kvm/%s/enable", name), "1");
+	while ((name = strsep(&list, " "))) {
+		const char *system = strchr(name, '/') ? "" : "kvm/";
+
+		wfx_write(INSTANCE, wfx_format("events/%s%s/enable", system, name), "1");
+	}
 
 	trace_pipe = fdopen(open(INSTANCE "/trace_pipe", O_RDONLY | O_NONBLOCK | O_CLOEXEC), "r");
 	TEST_ASSERT(trace_pipe, "Cannot open the trace");
 	wfx_write(INSTANCE, "tracing_on", "1");
 }
 
-/* A line reads "<comm>-<tid> [<cpu>] <flags> <time>: <event>: <fields>". */
+void wfx_trace_add_stacks(void)
+{
+	wfx_write(INSTANCE, "options/sym-offset", "1");
+	wfx_write(INSTANCE, "options/stacktrace", "1");
+}
+
+/* A line reads "<comm>-<tid> [<cpu>] <flags> <time>: <event>: <fields>", or " => <frame>". */
 static bool take_event(void)
 {
+	char line[256], *text = line + 1;
 	struct wfx_event *event;
-	char line[256], *text;
+	static pid_t tid;
 
 	clearerr(trace_pipe);
 	if (!fgets(line, sizeof(line), trace_pipe))
 		return false;
 
 	line[strcspn(line, "\n")] = '\0';
-	text = strstr(line, ": ");
-	TEST_ASSERT(text, "Unexpected line in the trace: %s", line);
-	*text = '\0';
-	text += 2;
+	if (strncmp(line, " => ", 4)) {
+		text = strstr(line, ": ");
+		TEST_ASSERT(text, "Unexpected line in the trace: %s", line);
+		*text = '\0';
+		text += 2;
+		tid = atoi(strrchr(line, '-') + 1);
+	}
 
 	event = calloc(1, sizeof(*event) + strlen(text) + 1);
 	TEST_ASSERT(event, "Out of memory");
-	event->tid = atoi(strrchr(line, '-') + 1);
+	event->tid = tid;
 	memcpy(event->text, text, strlen(text));
 	*last = event;
 	last = &event->next;

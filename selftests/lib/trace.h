@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Tracepoints of the kvm system, from this process only, in a tracefs instance
- * of its own. Patterns are fnmatch() patterns for "<event>: <fields>".
+ * Tracepoints, from this process only, in a tracefs instance of its own. One
+ * outside the kvm system is named "<system>/<event>". Patterns are fnmatch()
+ * patterns for "<event>: <fields>".
  */
 #ifndef WFX_TRACE_H
 #define WFX_TRACE_H
@@ -17,6 +18,9 @@ struct wfx_event {
 
 /* Starts a new record of @events, a list with spaces between the names. */
 void wfx_trace_start(const char *events);
+
+/* From now on, each event is followed by one for each frame: "=> <function>+... [<module>]". */
+void wfx_trace_add_stacks(void);
 
 /* Ends the record, which has no gaps, and returns its first event. */
 const struct wfx_event *wfx_trace_stop(void);
