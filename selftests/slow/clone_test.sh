@@ -10,7 +10,7 @@ test_demo_from_a_clone()
 {
 	git clone -q "file://$TOP" 'another folder'
 	expect 0 make -C 'another folder' demo
-	holds out 'stock'
+	holds out '^mainline '
 	holds out 'times as fast'
 	expect 0 make -C 'another folder' clean
 }

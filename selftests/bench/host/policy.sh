@@ -5,8 +5,10 @@
 
 CLASS=/sys/class/kvm_wfx
 PARAMETERS=/sys/module/kvm_wfx/parameters
+KVM=/sys/kernel/debug/kvm
+KVM_HALT_POLL=/sys/module/kvm/parameters/halt_poll_ns
 
-vms='' vmms='' changed='' placement=float idle_state=any verbose=''
+vms='' vmms='' changed='' kvm_halt_poll='' placement=float idle_state=any verbose=''
 
 # offer SETTING...: for guests that are to find features when they boot.
 offer()
@@ -28,13 +30,46 @@ load_module()
 		printf ' %s=%s' "${file##*/}" "$value"
 	done
 	echo
-	[ "$guests" = 0 ] || find_vms
+	find_vms
 }
 
+# Sets vmms to the VMs' processes, and vms to their directories while the module is loaded.
 find_vms()
 {
-	vms=$(echo "$CLASS"/*)
-	vmms=$(cat "$CLASS"/*/pid)
+	vms='' vmms=''
+	for vm in "$KVM"/*-*/; do
+		[ -d "$vm" ] || return 0
+		vm=${vm#"$KVM"/}
+		vmms="${vmms:+$vmms }${vm%-*}"
+	done
+	[ ! -d $CLASS ] || vms=$(echo "$CLASS"/*)
+}
+
+# module loaded|unloaded: a module that comes back finds the VMs, but not their settings.
+module()
+{
+	if [ "$1" = loaded ] && [ ! -d $CLASS ]; then
+		modprobe kvm_wfx
+	elif [ "$1" = unloaded ] && [ -d $CLASS ]; then
+		rmmod kvm_wfx
+	fi
+	find_vms
+}
+
+# each_vcpu COMMAND...: runs it with tid, index and nr, the number of the VM, set.
+each_vcpu()
+{
+	nr=0 tid=''
+	for vmm in $vmms; do
+		for task in /proc/"$vmm"/task/*; do
+			read -r word index <"$task/comm"
+			[ "$word" = CPU ] || continue
+			tid=${task##*/} index=${index%/KVM}
+			"$@"
+		done
+		nr=$((nr + 1))
+	done
+	[ "$tid" ] || die "found no vCPU thread"
 }
 
 # put VALUE FILE
@@ -44,33 +79,33 @@ put()
 	echo "$1" >"$2" || die "$2 refuses '$1'"
 }
 
+place_vcpu()
+{
+	case $placement in
+	float) list=0-$((cpus - 1)) ;;
+	spread) list=$((index % cpus)) ;;
+	stack) list=$((nr % cpus)) ;;
+	*) die "place is float, spread or stack, not '$placement'" ;;
+	esac
+	taskset -pc "$list" "$tid" >/dev/null
+}
+
 # place float|spread|stack: vCPUs on any CPU, dealt out in turn, or one CPU a VM.
 place()
 {
 	[ "$1" != "$placement" ] || return 0
-	placement=$1 nr=0
-	for vmm in $vmms; do
-		for task in /proc/"$vmm"/task/*; do
-			read -r word index <"$task/comm"
-			[ "$word" = CPU ] || continue
-			case $1 in
-			float) list=0-$((cpus - 1)) ;;
-			spread) list=$((${index%/KVM} % cpus)) ;;
-			stack) list=$((nr % cpus)) ;;
-			*) die "place is float, spread or stack, not '$1'" ;;
-			esac
-			taskset -pc "$list" "${task##*/}" >/dev/null
-			placed=1
-		done
-		nr=$((nr + 1))
-	done
-	[ "${placed-}" ] || die "found no vCPU thread to place"
+	placement=$1
+	each_vcpu place_vcpu
 }
 
-# set_one KEY VALUE: a knob of every VM or, failing that, a module parameter.
+# set_one KEY VALUE: a knob of every VM or, failing that, a module parameter. Without
+# the module, halt_poll_ns is KVM's own parameter.
 set_one()
 {
-	if [ "$vms" ] && [ -f "${vms%% *}/$1" ]; then
+	if [ ! -d $CLASS ] && [ "$1" = halt_poll_ns ]; then
+		read -r kvm_halt_poll <$KVM_HALT_POLL
+		put "$2" $KVM_HALT_POLL
+	elif [ "$vms" ] && [ -f "${vms%% *}/$1" ]; then
 		for vm in $vms; do put "$2" "$vm/$1"; done
 	elif [ ! -f "$PARAMETERS/$1" ]; then
 		die "'$1' is neither a knob nor a parameter of kvm_wfx"
@@ -86,9 +121,15 @@ policy()
 	for key in $changed; do
 		put "$(cat "$dir/defaults/$key")" "$PARAMETERS/$key"
 	done
-	changed='' where=float state=any
+	[ -z "$kvm_halt_poll" ] || put "$kvm_halt_poll" $KVM_HALT_POLL
+	changed='' kvm_halt_poll='' where=float state=any
+	case " $* " in
+	*" module=unloaded "*) module unloaded ;;
+	*) module loaded ;;
+	esac
 	for setting; do
 		case $setting in
+		module=unloaded) ;;
 		place=*) where=${setting#*=} ;;
 		state=*) state=${setting#*=} ;;
 		*) set_one "${setting%%=*}" "${setting#*=}" ;;
@@ -97,6 +138,9 @@ policy()
 	place "$where"
 	[ "$state" = "$idle_state" ] || ask "only_idle_state $state"
 	idle_state=$state
+	# Loading and unloading leave work for RCU and for kernel threads. Every policy waits
+	# for it alike, so that none starts on a busier or a more rested host.
+	sleep 0.02
 }
 
 show_policy()

@@ -3,9 +3,17 @@
 #
 # Recording a repetition: the workload's figures and the VMs' counters.
 
+# Without the module, only KVM's own counters move.
 counters()
 {
-	[ -z "$vms" ] || grep -H . "$CLASS"/*/stats/*
+	if [ "$vms" ]; then
+		grep -H . "$CLASS"/*/stats/*
+	elif [ "$vmms" ]; then
+		for insn in wfe wfi; do
+			read -r count <"$KVM/${insn}_exit_stat"
+			echo "/stats/${insn}_exits:$count"
+		done
+	fi
 }
 
 # timed PIDS COMMAND...: sets elapsed, and used to the CPU time of the processes.

@@ -4,7 +4,6 @@
 # The workloads that have a part on the host. Each prints NAME=VALUE words.
 
 TRACING=/sys/kernel/tracing
-CGROUPS=/sys/fs/cgroup
 # A documentation prefix, on a tap device that leads only to the guest.
 HOST_ADDRESS=192.0.2.1
 GUEST_ADDRESS=192.0.2.2
@@ -33,23 +32,50 @@ host_cpu_after()
 	percent host_cpu $((used - lead_used)) $((elapsed - lead_elapsed))
 }
 
-# A thread that would use a fifth of a CPU if it never had to wait for one.
-start_neighbour()
+# each_timed COMMAND: a COMMAND that prints one time, in two guests at once. Gives
+# the mean, and the time of the slower guest.
+each_timed()
 {
-	bench-rhythm 1 750 200 2000000000 &
-	hogs=$!
+	ask "$1" >"$dir/times"
+	awk -F '[= ]' '{ sum += $2; if ($2 > most) most = $2 }
+		END { printf "%s=%.0f slower_guest_ns=%.0f\n", $1, sum / NR, most }' "$dir/times"
 }
 
-# beside_neighbour COMMAND: a guest's COMMAND, with the neighbour's work meanwhile
-# and the CPU time that the two took together.
+# beside_neighbour COMMAND: a guest's COMMAND, with the neighbours' work meanwhile
+# and the CPU time that all took together.
+# shellcheck disable=SC2086 # $hogs is a list.
 beside_neighbour()
 {
-	first=$(bench-clock "$hogs")
+	first=$(bench-clock $hogs)
 	timed "$vmms" ask "$1"
-	last=$(bench-clock "$hogs")
+	last=$(bench-clock $hogs)
 	worked=$((${last#* } - ${first#* }))
 	percent neighbour_work $worked $((${last% *} - ${first% *}))
 	echo "host_cpu_ns=$((used + worked))"
+}
+
+# steal_accuracy VCPUS MS: for a guest that never idles, whose vCPUs therefore lack a
+# CPU whenever they do not run. Of that time and the guest's steal time, both in percent
+# of a CPU, the accuracy is the smaller over the larger.
+steal_accuracy()
+{
+	timed "$vmms" ask "bench-steal $2" >"$dir/steal"
+	awk -F = -v lacked=$(($1 * elapsed - used)) -v elapsed="$elapsed" '{
+		lacked *= 100 / elapsed
+		printf "%s lacked_pct=%f steal_accuracy_pct=%f\n", $0, lacked,
+		       100 * ($2 < lacked ? $2 / lacked : lacked / $2)
+	}' "$dir/steal"
+}
+
+# while_merging COMMAND: a guest's COMMAND, with KSM at work on the guest's memory.
+while_merging()
+{
+	read -r first <$KSM/pages_sharing
+	echo 1 >$KSM/run
+	ask "$1"
+	echo 0 >$KSM/run
+	read -r last <$KSM/pages_sharing
+	echo "pages_merged=$((last - first))"
 }
 
 start_claimer()
@@ -59,25 +85,6 @@ start_claimer()
 	claimer=$!
 	read -r _ <"$dir/claimer"
 	find_vms
-}
-
-# Puts the VM in one cgroup, and a busy loop for each CPU in its sibling.
-start_hogs()
-{
-	echo +cpu >$CGROUPS/cgroup.subtree_control
-	mkdir $CGROUPS/bench-vm $CGROUPS/bench-hogs
-	echo "$vmms" >$CGROUPS/bench-vm/cgroup.procs
-	for cpu in $(seq 0 $((cpus - 1))); do
-		taskset -c "$cpu" awk 'BEGIN { for (;;); }' &
-		echo $! >$CGROUPS/bench-hogs/cgroup.procs
-		hogs="${hogs-} $!"
-	done
-}
-
-# cgroup_mode MODE: how the scheduler spreads a group's weight over the CPUs.
-cgroup_mode()
-{
-	echo "$1" >/sys/kernel/debug/sched/cgroup_mode
 }
 
 # shares SECONDS: the VM's and the busy loops' parts of all CPUs.
@@ -142,22 +149,30 @@ follow()
 		}' $TRACING/trace
 }
 
-# Moves the VM's every thread, vhost's too, to CPU 0, and starts its server.
+# Starts the guest's server.
 start_network()
 {
 	ip address add $HOST_ADDRESS/24 dev bench0
 	ip link set bench0 up
 	ask "serve_requests $GUEST_ADDRESS"
 	grep -q ^vhost /proc/"$vmms"/task/*/comm || die "the VM has no vhost thread"
-	for task in /proc/"$vmms"/task/*; do
-		taskset -pc 0 "${task##*/}" >/dev/null
-	done
 }
 
 # requests MS
 requests()
 {
 	taskset -c 1 bench-request ask $GUEST_ADDRESS "$1"
+}
+
+# with_requests COMMAND: a guest's COMMAND, and the rate of requests meanwhile.
+with_requests()
+{
+	bench-request ask $GUEST_ADDRESS 2000000000 >"$dir/requests" &
+	client=$!
+	ask "$1"
+	kill $client
+	wait $client
+	cat "$dir/requests"
 }
 
 # exit_cost NAME BENCH-EXIT-ARGUMENT...

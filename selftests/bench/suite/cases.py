@@ -4,7 +4,8 @@
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from .model import MAINLINE, BenchError, Case, Target
+from .model import MAINLINE, VHOST, BenchError, Case, Target
+from .no_worse import NO_WORSE
 
 HACKBENCH = "run_hackbench 100"
 DBENCH = "run_dbench 4 1500"
@@ -15,7 +16,7 @@ MUTEX_TEXT = "reads of a page through one file position."
 RWSEM_TEXT = "writes of a page to one file."
 PER_CALL = ("time_ns", "call_ns", "stats/wfe_exits")
 APART = ("pending", "ipi")
-PLACES = ("stock", "ours", "stock-spread:stock,place=spread", "ours-spread:place=spread")
+PLACES = ("mainline", "ours", "mainline-spread:mainline,place=spread", "ours-spread:place=spread")
 
 IDLE_POLICIES = (*MAINLINE, "notrap", "ours")
 # The benchmark's own messages wake host threads; a pause lets that be forgotten.
@@ -29,7 +30,6 @@ def faster(times: float, against: tuple[str, ...] = MAINLINE) -> Target:
 
 
 NO_SLOWER = faster(1 / 1.02)
-NO_SLOWER_THAN_STOCK = faster(1 / 1.02, ("stock",))
 NEAR_NOTRAP = Target("latency_ns", high=1.1, against=("notrap",))
 
 
@@ -71,7 +71,7 @@ def neighbour(sleep_us: int, work_us: int, ticking: bool) -> Case:
         f"A host thread that sleeps {sleep_us:,} µs and works {work_us:,} µs, on the CPU of"
         f" {guest}: its rate over its first 0.2 s.",
         1, ("--vcpus 1 --pin",), f"bench-rhythm 500 {sleep_us} {work_us} 200",
-        (Target("rate_per_s", low=0.95, against=("trap",)),),
+        (Target("rate_per_s", low=0.95, against=MAINLINE),),
         metrics=("rate_per_s", "stats/wfi_exits"), policies=IDLE_POLICIES,
         setup="ask tick_for_ever" if ticking else "", idle=True)
 
@@ -83,7 +83,8 @@ def sleeper(sleep_us: int, run_ms: int) -> Case:
     return replace(
         case, metrics=("latency_ns", "host_cpu_pct"),
         measure=f"host_cpu_after '{SETTLE}' 'bench-sleep realtime {sleep_us} {run_ms}'",
-        policies=(*IDLE_POLICIES, "trap-nopoll:trap,halt_poll_ns=0", "ours-nopoll:halt_poll_ns=0"))
+        policies=(*IDLE_POLICIES, "mainline-nopoll:mainline,halt_poll_ns=0",
+                  "ours-nopoll:halt_poll_ns=0"))
 
 
 def share(name: str, setup: str, text: str, *targets: Target) -> Case:
@@ -108,8 +109,8 @@ def exit_cost(name: str, arguments: str, text: str) -> Case:
     return Case(f"exit-{name}", "Instructions for each WFE exit of a bare VM of 4 or 64 vCPUs on"
                 f" 1 CPU, with wfe_trap=trap. {text}",
                 1, (), f"exit_growth {arguments}",
-                (Target("growth_insns", high=1, against=("stock",)),),
-                metrics=("at_4_insns", "at_64_insns"), policies=("stock", "ours"),
+                (Target("growth_insns", high=1, against=MAINLINE),),
+                metrics=("at_4_insns", "at_64_insns"), policies=("mainline", "ours"),
                 always="wfe_trap=trap")
 
 
@@ -119,11 +120,24 @@ def with_pv(case: Case, *targets: Target) -> Case:
                    targets=case.targets + tuple(replace(t, policy="pv") for t in targets))
 
 
+def with_limit(case: Case) -> Case:
+    """Also with one vCPU for each CPU that a VM gets. The work must not depend on the vCPUs."""
+    return replace(case, policies=(*case.policies, "limit"))
+
+
+def with_trap(case: Case) -> Case:
+    """Where mainline's default leaves WFE untrapped, the targets take the better of it and trap."""
+    return replace(case, policies=(*case.policies, "trap"),
+                   targets=tuple(replace(t, against=(*t.against, "trap")) for t in case.targets))
+
+
 def sleeplock(kind: str, cpus: int, count: int, text: str) -> Case:
     case = in_guest(kind, 4, cpus, f"bench-sleeplock {kind} {count}",
-                    f"One hot {kind}: a thread on each vCPU makes an equal part of {count:,} {text}")
-    return replace(case, policies=("stock", "ours", "pv", "pv-undeferred:pv,defer_ns=0"),
-                   targets=tuple(replace(faster(1.4, ("stock",)), policy=policy)
+                    f"One hot {kind}: a thread on each vCPU makes an equal part of {count:,}"
+                    f" {text}")
+    return replace(case,
+                   policies=("mainline", "ours", "pv", "pv-undeferred:pv,defer_ns=0", "limit"),
+                   targets=tuple(replace(faster(1.4), policy=policy)
                                  for policy in ("pv", "pv-undeferred")))
 
 
@@ -133,7 +147,7 @@ def apart(name: str, command: str, text: str) -> Case:
         " Host CPU is the time that the VM and that thread take together.",
         2, ("--vcpus 4",), f"beside_neighbour '{command}'", setup="start_neighbour",
         metrics=("time_ns", "neighbour_work_pct", "host_cpu_ns"),
-        policies=("stock", "yield:defer_ns=0", "deferral:stock,defer_ns=default,pv=defer",
+        policies=("mainline", "yield:defer_ns=0", "deferral:stock,defer_ns=default,pv=defer",
                   "blocking:stock,pv=spinlock", "together:pv=defer+spinlock", "pv"))
 
 
@@ -152,31 +166,35 @@ TWO_VMS = Case(
     " the host's time until both are done.",
     2, ("--vcpus 2",) * 2, f"until_done '{HACKBENCH}'", (faster(1.15),))
 HALF_EACH = (Target("vm_share_pct", 47, 53), Target("neighbour_share_pct", 47, 53))
+HACKBENCH_4ON2 = replace(
+    hackbench("hackbench", 4, 2, "", faster(2.0),
+              Target("stats/wfe_exits", high=0.2, against=MAINLINE)),
+    description="hackbench -g 1 with 50, 100 and 200 loops in turn: the time for 100 loops.",
+    sizes=tuple(f"ask 'run_hackbench {loops} 100'" for loops in (50, 100, 200)),
+    reps=3, seeds=(1, 2, 3), headline=True)
 
 OVERCOMMIT = (
-    with_pv(replace(hackbench("hackbench", 4, 2, "", faster(2.0), faster(1.5, ("stock",)),
-                              Target("stats/wfe_exits", high=0.2, against=("stock",))),
-                    headline=True),
-            faster(2.3, ("stock",)), faster(1.1, ("ours",))),
-    with_pv(replace(spinlock("spinlock", 4, "getrlimit", 70000, "." + SMALL_TEXT,
-                             faster(4), faster(1, ("stock",))), headline=True), faster(10)),
-    with_pv(replace(hackbench("hackbench", 8, 1, "", faster(1.25)), headline=True), faster(1.35)),
+    with_limit(with_pv(HACKBENCH_4ON2, faster(2.3), faster(1.1, ("ours",)))),
+    with_limit(with_pv(replace(spinlock("spinlock", 4, "getrlimit", 70000, "." + SMALL_TEXT,
+                                        faster(4)), headline=True), faster(10))),
+    with_limit(with_pv(replace(hackbench("hackbench", 8, 1, "", faster(1.25)), headline=True),
+                       faster(1.35))),
     replace(membarrier(4, 1, 100, SMALL_TEXT, faster(10)),
             policies=(*MAINLINE, *APART, "ours"), headline=True),
-    with_pv(replace(hackbench("hackbench", 2, 2, "", NO_SLOWER), headline=True),
-            NO_SLOWER_THAN_STOCK),
+    with_pv(with_trap(replace(hackbench("hackbench", 2, 2, "", NO_SLOWER), headline=True)),
+            NO_SLOWER),
     replace(hackbench("hackbench-yield", 4, 2, ", with the simpler values of yield"),
             policies=(*APART, "ours")),
     replace(in_guest("hackbench-notrap", 2, 1, "run_hackbench 20",
                      "hackbench -g 1 -l 20, once: the collapse when WFE does not trap."),
-            policies=("stock", "notrap", "ours"), reps=1),
+            policies=("mainline", "notrap", "ours"), reps=1),
     replace(hackbench("debian", 4, 2, " under Debian's own arm64 kernel", faster(1.5),
                       Target("recognised_pct", low=95)),
-            guests=("--vcpus 4 --kernel debian",),
+            guests=("--vcpus 4 --kernel debian",), policies=(*MAINLINE, "ours", "limit"),
             metrics=("time_ns", "stats/wfe_exits", "recognised_pct")),
-    spinlock("spinlock-irq", 4, "sigpending", 20000,
-             ", which masks interrupts. A short cross-check of spinlock-4on2.", faster(1)),
-    TWO_VMS,
+    with_limit(spinlock("spinlock-irq", 4, "sigpending", 20000, ", which masks interrupts."
+                        " A short cross-check of spinlock-4on2.", faster(1))),
+    with_limit(TWO_VMS),
     replace(TWO_VMS, name="placement-two-vms", targets=(),
             description="two-vms with the vCPUs floating, spread (each CPU runs one vCPU of each"
             " VM) or stacked (each VM has one CPU).",
@@ -184,12 +202,12 @@ OVERCOMMIT = (
     replace(hackbench("placement", 2, 2, ""), guests=("--vcpus 2",), policies=PLACES,
             description="hackbench -g 1 -l 100 with the vCPUs floating, free to queue on one CPU"
             " while the other has room, or spread one to a CPU."),
-    in_guest("dbench", 4, 2, DBENCH, DBENCH_TEXT, NO_SLOWER),
-    in_guest("pbzip2", 4, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER),
-    with_pv(in_guest("dbench", 2, 2, DBENCH, DBENCH_TEXT, NO_SLOWER), NO_SLOWER_THAN_STOCK),
-    with_pv(in_guest("pbzip2", 2, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER), NO_SLOWER_THAN_STOCK),
-    with_pv(spinlock("spinlock", 2, "getrlimit", 120000, ".", NO_SLOWER), NO_SLOWER_THAN_STOCK),
-    with_pv(membarrier(2, 2, 15000, "", NO_SLOWER), NO_SLOWER_THAN_STOCK),
+    with_limit(in_guest("dbench", 4, 2, DBENCH, DBENCH_TEXT, NO_SLOWER)),
+    with_limit(in_guest("pbzip2", 4, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER)),
+    with_pv(in_guest("dbench", 2, 2, DBENCH, DBENCH_TEXT, NO_SLOWER), NO_SLOWER),
+    with_pv(in_guest("pbzip2", 2, 2, PBZIP2, PBZIP2_TEXT, NO_SLOWER), NO_SLOWER),
+    with_pv(with_trap(spinlock("spinlock", 2, "getrlimit", 120000, ".", NO_SLOWER)), NO_SLOWER),
+    with_pv(with_trap(membarrier(2, 2, 15000, "", NO_SLOWER)), NO_SLOWER),
     share("share", "ask hackbench_for_ever", "A guest that runs hackbench without pause, and a"
           " busy loop on each CPU in a sibling cgroup of equal weight: each side's part of the"
           " CPUs over 0.25 s.", *HALF_EACH),
@@ -239,16 +257,15 @@ IDLE = (
          " that has been idle for 100 µs." + HALTED_TEXT, NEAR_NOTRAP),
     replace(idle("wake-pipe", 2, "bench-wake pipe 3500", "The mean of 3,500 round trips through"
                  " pipes between two vCPUs." + HALTED_TEXT, NEAR_NOTRAP,
-                 Target("latency_ns", high=0.5, against=("stock",), policy="pv-idle")),
+                 Target("latency_ns", high=0.5, against=MAINLINE, policy="pv-idle")),
             policies=(*IDLE_POLICIES, "pv-idle:pv=idle")),
     Case("vhost-net", "TCP requests and replies of 64 bytes for 0.1 s, over virtio-net with"
          " vhost-net on a tap device. The vCPU, the vhost thread and the VMM share one CPU; the"
          " client has the other.",
-         2, ("--vcpus 1 --qemu '-netdev tap,id=tap,ifname=bench0,script=no,downscript=no,vhost=on"
-             " -device virtio-net-device,netdev=tap'",), "requests 100",
-         (Target("rate_per_s", low=0.95, against=("trap", "notrap")),),
+         2, (f"--vcpus 1 {VHOST}",), "requests 100",
+         (Target("rate_per_s", low=0.95, against=(*MAINLINE, "notrap")),),
          metrics=("rate_per_s", "stats/wfi_exits"), policies=IDLE_POLICIES,
-         setup="start_network", idle=True),
+         setup="start_network; confine_vm", idle=True),
     replace(neighbour(50, 80, True), name="follow", measure="follow 400", policies=("ours",),
             description="A host thread that sleeps 50 µs and works 80 µs joins a vCPU that wakes"
             " every millisecond, and leaves after 0.4 s: how soon wfi_trap=auto follows, and its"
@@ -271,7 +288,7 @@ COOPERATING = (
     sleeplock("mutex", 2, 15000, MUTEX_TEXT + SMALL_TEXT),
     sleeplock("rwsem", 1, 60000, RWSEM_TEXT),
     replace(sleeplock("rwsem", 1, 60000, RWSEM_TEXT + " No contention: the floor of rwsem-4on1."),
-            name="rwsem-1on1", guests=("--vcpus 1 --pin",), policies=("stock",), targets=()),
+            name="rwsem-1on1", guests=("--vcpus 1 --pin",), policies=("mainline",), targets=()),
     sleeplock("rwsem", 2, 8000, RWSEM_TEXT + SMALL_TEXT),
     replace(hackbench("holders", 4, 2, ": how often a vCPU loses its CPU while the guest's count"
                       " says that it holds a lock. Both policies have pv=defer, which makes the"
@@ -285,9 +302,9 @@ COOPERATING = (
          " a SCHED_FIFO task that sleeps 1 ms at a time.",
          1, (), "shares_and_wakeups 1",
          (Target("neighbour_share_pct", low=49, summary=min, policy="deferred"),
-          Target("latency_ns", high=1, against=("stock",), policy="deferred")),
+          Target("latency_ns", high=1, against=MAINLINE, policy="deferred")),
          metrics=("neighbour_share_pct", "latency_ns", "stats/defer_granted"),
-         policies=("stock", "deferred:pv=defer"), setup="start_claimer; start_hogs"),
+         policies=("mainline", "deferred:pv=defer"), setup="start_claimer; start_hogs"),
     idle_states("timer", 1, "run_cyclictest 100", "cyclictest's mean over 100 periods of 1 ms"),
     idle_states("ipi", 2, "bench-wake ipi 400", "The mean of 400 wake-ups of a thread on a vCPU"
                 " that has been idle for 100 µs"),
@@ -296,7 +313,7 @@ COOPERATING = (
     apart("forks", "run_forks 120", "A shell on each vCPU starts its part of 120 short programs."),
 )
 
-CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE + COOPERATING}
+CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE + COOPERATING + NO_WORSE}
 
 
 def select(patterns: list[str]) -> list[Case]:

@@ -7,6 +7,7 @@ from statistics import median
 
 from .cases import CASES
 from .model import Result, values
+from .no_worse import NO_WORSE
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 760, 220, 680, 84, 24
 INK, MUTED, GRID, OURS, OTHER = "#1f2328", "#59636e", "#d8dee4", "#1f6fb4", "#9dc1e0"
@@ -27,13 +28,13 @@ def rows(results: dict[str, Result]) -> list[Row]:
     found = []
     for name, result in results.items():
         samples = result["samples"]
-        targets = [t for t in CASES[name].targets if t.speedup]
+        targets = [t for t in CASES[name].targets if t.speedup and CASES[name] not in NO_WORSE]
         if not targets or not (baseline := targets[0].baseline(samples)):
             continue
         metric = targets[0].metric
         base = values(samples, baseline, metric)
         labels = {"ours": name, "pv": "with pv", "pending": "with yield=pending",
-                  "ipi": "with yield=ipi"}
+                  "ipi": "with yield=ipi", "limit": "the limit"}
         for policy in (p for p in labels if p in samples):
             times = values(samples, policy, metric)
             found.append(Row(labels[policy], policy == "ours",
@@ -77,8 +78,8 @@ def svg(results: dict[str, Result]) -> str:
 
     parts = [box(0, WIDTH, (bottom + 32) / 2, bottom + 32, "#fff"),
              text(16, 24, "Times as fast as mainline", more='font-size="16" font-weight="bold"'),
-             text(16, 43, "Emulated, by counted instructions; against the better of mainline's"
-                  " default and trap. Log scale.", MUTED), *legend(64)]
+             text(16, 43, "Emulated, by counted instructions; against the kernel without the"
+                  " module. Log scale.", MUTED), *legend(64)]
     for power in range(math.ceil(low), math.floor(high) + 1):
         tick = 2.0 ** power
         parts += [box(x(tick), x(tick), (TOP + bottom) / 2, bottom - TOP, GRID if power else MUTED),

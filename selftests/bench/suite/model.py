@@ -11,7 +11,11 @@ from typing import TypedDict
 Sample = dict[str, float]
 Samples = dict[str, list[Sample]]
 
-MAINLINE = ("stock", "trap")
+MAINLINE = ("mainline",)
+
+# The options of a guest with a vhost thread, for start_network.
+VHOST = ("--qemu '-netdev tap,id=tap,ifname=bench0,script=no,downscript=no,vhost=on"
+         " -device virtio-net-device,netdev=tap'")
 
 # Set in the bundle, which measures the machine that it runs on instead of the rig.
 BUNDLE = os.environ.get("KVM_WFX_BUNDLE", "")
@@ -49,10 +53,12 @@ class Target:
 
     def baseline(self, samples: Samples) -> str | None:
         """The best of the policies to beat, if all of them were measured."""
-        if not self.against or not all(values(samples, p, self.metric) for p in self.against):
+        # Results that lack mainline, as those of earlier releases do, have stock in its place.
+        against = ["stock" if p == "mainline" and p not in samples else p for p in self.against]
+        if not against or not all(values(samples, p, self.metric) for p in against):
             return None
         best = max if self.metric.endswith("_per_s") else min
-        return best(self.against, key=lambda p: self.summary(values(samples, p, self.metric)))
+        return best(against, key=lambda p: self.summary(values(samples, p, self.metric)))
 
     def figure(self, samples: Samples, policy: str) -> float | None:
         """What the bounds apply to, or None if it was not measured."""
@@ -75,7 +81,8 @@ class Case:
     """A machine, a workload and the policies to compare on it.
 
     `setup` and `measure` are commands for bench-host. A case with `kernels` compares those,
-    a boot for each and without the module, instead of policies.
+    a boot for each and without the module, instead of policies. With `sizes`, the repetitions
+    take those commands in turn, and `measure` only warms up.
     """
 
     name: str
@@ -88,6 +95,8 @@ class Case:
     policies: tuple[str, ...] = (*MAINLINE, "ours")
     setup: str = ""
     reps: int = 5
+    seeds: tuple[int, ...] = (1,)
+    sizes: tuple[str, ...] = ()
     headline: bool = False
     idle: bool = False
     always: str = ""

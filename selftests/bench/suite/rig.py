@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .model import BUNDLE, BenchError, Case, Result, Sample
-from .policies import STOCK, Settings
+from .policies import STOCK, Settings, at_run_time, is_unloaded, machine
 from .units import label, quantity
 
 TOP = Path(BUNDLE) if BUNDLE else Path(__file__).resolve().parents[3]
@@ -21,33 +21,37 @@ def words_of(settings: Settings) -> str:
 
 
 def switch_to(settings: Settings) -> str:
-    return f"policy {words_of(settings)}"
+    return f"policy {words_of(at_run_time(settings))}"
 
 
 def by_boot(case: Case, policies: dict[str, Settings]) -> list[dict[str, Settings]]:
-    """A guest looks for features when it boots, so each value of pv needs a boot of its own."""
-    boots: dict[str, dict[str, Settings]] = {}
+    """Each machine needs a boot, and so does each value of pv, which a guest reads only then."""
+    boots: dict[tuple[Case, str], dict[str, Settings]] = {}
     for name, settings in policies.items():
-        boots.setdefault(settings["pv"] if case.guests else "", {})[name] = settings
+        pv = settings.get("pv", "none") if case.guests else ""
+        boots.setdefault((machine(case, settings), pv), {})[name] = settings
     return list(boots.values())
 
 
-def prepare(case: Case) -> list[str]:
+def prepare(case: Case, module: bool) -> list[str]:
     """The steps that bring a case to its first measurement."""
     steps = [f"boot {options}" for options in case.guests]
-    return steps + ([] if case.kernels else ["load_module"]) + [case.setup or ":"]
+    return steps + ["load_module" if module else "find_vms", case.setup or ":"]
 
 
 def interleave(case: Case, policies: dict[str, Settings], reps: int) -> list[str]:
     """A warm-up, then rounds of every policy, each round starting one policy later."""
     names = list(policies)
-    order = [names[(rep + i) % len(names)] for rep in range(reps) for i in range(len(names))]
     first = policies.get("ours", policies[names[0]])
+    sizes = case.sizes or (case.measure,)
     steps = [switch_to(first), f"{case.measure} >/dev/null"]
-    for name in order:
-        steps += [switch_to(policies[name]), f"sample {name} {case.measure}"]
-    offer = [f"offer {words_of(STOCK | {'pv': first['pv']})}"] if first["pv"] != "none" else []
-    return offer + prepare(case) + steps
+    for rep in range(reps):
+        for turn in range(len(names)):
+            name = names[(rep + turn) % len(names)]
+            steps += [switch_to(policies[name]), f"sample {name} {sizes[rep % len(sizes)]}"]
+    pv = first.get("pv", "none")
+    offer = [f"offer {words_of(STOCK | {'pv': pv})}"] if pv != "none" else []
+    return offer + prepare(case, module=not all(map(is_unloaded, policies.values()))) + steps
 
 
 def parse_words(words: list[str]) -> dict[str, str]:
@@ -112,10 +116,12 @@ def take_record(case: Case, words: list[str], result: Result) -> None:
 
 def measure(case: Case, policies: dict[str, Settings], reps: int, seed: int) -> Result:
     if not case.kernels:
+        case = machine(case, next(iter(policies.values())))
         result = boot(case, interleave(case, policies, reps), seed)
         result["policies"] = policies
         return result
-    return pool([boot(case, prepare(case) + [f"sample {kernel} {case.measure}"] * reps, seed, kernel)
+    steps = prepare(case, module=False)
+    return pool([boot(case, steps + [f"sample {kernel} {case.measure}"] * reps, seed, kernel)
                  for kernel in case.kernels])
 
 
@@ -126,6 +132,7 @@ def pool(results: list[Result]) -> Result:
     pooled["policies"] = {}
     for result in results:
         pooled["policies"] |= result["policies"]
+        pooled["defaults"] = pooled["defaults"] or result["defaults"]
         for policy, samples in result["samples"].items():
             pooled["samples"].setdefault(policy, []).extend(samples)
     pooled["seeds"] = sorted({seed for result in results for seed in result["seeds"]})

@@ -40,7 +40,8 @@ def arguments() -> argparse.Namespace:
         " state=poll|light|deep")
     add("--reps", type=positive, metavar="N", help="repetitions of each policy in each boot")
     add("--seed", type=positive, action="append", metavar="N",
-        help="repeatable: a boot for each seed, with the repetitions pooled (default 1)")
+        help="repeatable: a boot for each seed, with the repetitions pooled (default: the"
+        " case's seeds, which for most is 1)")
     add("--jobs", type=positive, metavar="N", default=len(os.sched_getaffinity(0)),
         help="boots at a time (default: one a core)")
     add("--counters", action="store_true", help="also show each counter's median")
@@ -59,6 +60,11 @@ def chosen_policies(case: Case, specs: list[str] | None) -> dict[str, policies.S
     chosen = dict(policies.parse(spec, case) for spec in specs or case.policies)
     if specs and len(chosen) < len(specs):
         raise BenchError("two policies have the same name")
+    if BUNDLE:
+        for name in ("mainline", "trap", "notrap"):
+            if name in chosen and not policies.is_unloaded(chosen[name]):
+                print(f"bench: {case.name}: {name} needs a boot parameter; the module stands in"
+                      " for it", file=sys.stderr)
     return chosen
 
 
@@ -66,9 +72,12 @@ def without_reboots(cases: list[Case]) -> list[Case]:
     for case in cases:
         if case.kernels:
             print(f"bench: {case.name} compares kernels, which only the rig can", file=sys.stderr)
-    if all(case.kernels for case in cases):
+        elif case.append:
+            print(f"bench: {case.name} boots with {case.append}, which only the rig can",
+                  file=sys.stderr)
+    if not (left := [case for case in cases if not case.kernels and not case.append]):
         raise BenchError("no case is left to run")
-    return [case for case in cases if not case.kernels]
+    return left
 
 
 def run(cases: list[Case], args: argparse.Namespace) -> int:
@@ -79,14 +88,14 @@ def run(cases: list[Case], args: argparse.Namespace) -> int:
     if BUNDLE:
         path, args.jobs = rig.TOP / "results/native.json", 1
         cases = without_reboots(cases)
-    seeds = sorted(set(args.seed or [1]))
     plans = [(case, chosen_policies(case, args.policy)) for case in cases]
     results: dict[str, Result] = {}
 
     executor = ThreadPoolExecutor(args.jobs)
     try:
         boots = {case.name: [executor.submit(rig.measure, case, part, args.reps or case.reps, seed)
-                             for part in rig.by_boot(case, chosen) for seed in seeds]
+                             for part in rig.by_boot(case, chosen)
+                             for seed in sorted(set(args.seed or case.seeds))]
                  for case, chosen in plans}
         jobs = {job: name for name in boots for job in boots[name]}
         for job in as_completed(jobs):
@@ -128,8 +137,8 @@ def main() -> int:
     args = arguments()
     if args.list:
         for case in CASES.values():
-            print(textwrap.fill(case.description, 100, subsequent_indent=" " * 30,
-                                initial_indent=f"{'*' if case.headline else ' '} {case.name:28}"))
+            print(textwrap.fill(case.description, 100, subsequent_indent=" " * 34,
+                                initial_indent=f"{'*' if case.headline else ' '} {case.name:32}"))
         return 0
     if args.report or args.merge or args.publish:
         if BUNDLE:

@@ -62,12 +62,17 @@ void spin_ns(clockid_t clock, long ns)
 		;
 }
 
-/* Threads that the caller creates afterwards inherit this. */
-void become_realtime(void)
+void make_realtime(pid_t thread)
 {
 	struct sched_param param = { .sched_priority = 1 };
 
-	check(sched_setscheduler(0, SCHED_FIFO, &param), "SCHED_FIFO");
+	check(sched_setscheduler(thread, SCHED_FIFO, &param), "SCHED_FIFO");
+}
+
+/* Threads that the caller creates afterwards inherit this. */
+void become_realtime(void)
+{
+	make_realtime(0);
 }
 
 static cpu_set_t allowed_cpus(void)

@@ -23,6 +23,7 @@ long clock_ns(clockid_t clock);
 long now_ns(void);
 void sleep_ns(long ns);
 void spin_ns(clockid_t clock, long ns);
+void make_realtime(pid_t thread);
 void become_realtime(void);
 int nr_cpus(void);
 long on_each_cpu(void (*fn)(int index));

@@ -1,0 +1,92 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The benchmark's driver: its plans and reports, without booting anything.
+
+# shellcheck source=selftests/tooling/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# in_suite PYTHON [NAME=VALUE...]
+in_suite()
+{
+	expect 0 "$TOP/scripts/in-root" env PYTHONPATH="$TOP/selftests/bench" "${@:2}" \
+		python3 -B -X utf8 -c "
+from suite import chart, policies, report, rig, run
+from suite.cases import CASES
+
+def plan(name, *specs):
+    case = CASES[name]
+    for part in rig.by_boot(case, run.chosen_policies(case, list(specs))):
+        machine = policies.machine(case, next(iter(part.values())))
+        print(*part, '|', *machine.guests, '|', *machine.append.split())
+        print(*rig.interleave(machine, part, 2), sep='\n')
+
+def result(metric, **runs):
+    return dict(samples={name: [{metric: v} for v in runs[name]] for name in runs},
+                policies={}, defaults={}, seeds=[1], minutes=0)
+
+$1"
+}
+
+test_mainline_takes_turns_with_the_module()
+{
+	in_suite 'plan("hackbench-8on1", "mainline", "ours")'
+	holds out '^policy module=unloaded$'
+	awk '/^sample/ { printf "%s ", $2 } END { print "" }' out >order
+	equals order 'mainline ours ours mainline '
+}
+
+test_trap_is_a_boot_without_the_module()
+{
+	in_suite 'plan("cyclictest-1on1", "trap")'
+	holds out '^trap .* kvm-arm.wfe_trap_policy=trap kvm-arm.wfi_trap_policy=trap$'
+	! grep -q load_module out || fail "the module is loaded"
+}
+
+test_module_stands_in_for_a_boot_parameter()
+{
+	in_suite 'plan("hackbench-2on2", "mine:trap,yield=ipi")'
+	holds out '^policy wfe_trap=trap .*yield=ipi'
+	in_suite 'plan("hackbench-2on2", "trap")' KVM_WFX_BUNDLE=/bundle
+	holds out '^policy wfe_trap=trap '
+	holds err 'trap needs a boot parameter'
+}
+
+test_limit_has_a_vcpu_for_each_cpu()
+{
+	in_suite 'plan("two-vms", "limit"); plan("debian-4on2", "limit")'
+	holds out '^limit \| --vcpus 1 --vcpus 1 \|$'
+	holds out '^limit \| --vcpus 2 --kernel debian \|$'
+}
+
+test_impossible_policies_are_refused()
+{
+	expect 1 "$TOP/selftests/bench/run" --policy mine:mainline,yield=ipi two-vms
+	holds err 'yield=ipi takes the module'
+	expect 1 "$TOP/selftests/bench/run" --policy limit membarrier-4on1
+	holds err 'membarrier-4on1 has no limit'
+}
+
+test_every_case_has_a_plan()
+{
+	in_suite 'for name in CASES: plan(name)'
+}
+
+test_results_without_mainline_are_judged_against_stock()
+{
+	in_suite 'old = {"hackbench-8on1": result("time_ns", stock=[3], trap=[4], ours=[2])}
+print(report.rst(old), chart.svg(old))'
+	holds out '^hackbench-8on1 .* stock +1.500× +met$'
+	holds out '>1.50×<'
+}
+
+test_no_worse_ratios_are_below_1_for_a_loss()
+{
+	in_suite 'print(report.rst({
+    "no-worse-ticket-lock": result("round_ns", mainline=[9, 11], ours=[20, 20]),
+    "no-worse-vhost": result("rate_per_s", mainline=[100], ours=[80])}))'
+	holds out '^ticket-lock +round +10 ns +20 ns +0.500 ± 0.050$'
+	holds out '^vhost +rate +100/s +80/s +0.800 ± 0.000$'
+}
+
+run_tests "$@"
