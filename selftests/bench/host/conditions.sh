@@ -51,6 +51,14 @@ quota()
 {
 	make_cgroup bench-vm "$vmms"
 	put "$1 $2" "$group/cpu.max"
+	period_us=$2
+}
+
+# refilled COMMAND...: waits a period first, for the quota that the last run has used up.
+refilled()
+{
+	usleep "$period_us"
+	"$@"
 }
 
 cgroup_for_vcpu()

@@ -75,17 +75,15 @@ ALONE, PINNED, CROWDED = "--vcpus 1 --pin", "--vcpus 2 --pin", "--vcpus 4"
 BUSY_TEXT = "2 vCPUs pinned 1:1, with a busy host task on each CPU."
 SHARED_TEXT = "both pinned 1:1"
 LIGHT_TEXT = "a host thread that would use 20% of a CPU"
-# One period, so that no run starts on a quota that the last one has used up.
-REFILL = "sleep 0.1"
 
 QUOTAS = (
     case("quota-sleep", "1 vCPU under a cpu.max of 30 ms in 100 ms. A SCHED_FIFO thread in it"
          " sleeps 700 µs at a time for 0.4 s: how late it wakes, and the VM's use of the CPU.",
-         1, (ALONE,), f"{REFILL}; host_cpu ask 'bench-sleep realtime 700 400'",
+         1, (ALONE,), "refilled host_cpu ask 'bench-sleep realtime 700 400'",
          ("latency_ns", "host_cpu_pct"), 5, "quota 30000 100000"),
     case("quota-idle", "2 vCPUs on 2 CPUs under a cpu.max of 50 ms in 100 ms. A thread in the guest"
          " sleeps 1 ms and works 0.1 ms in turn for 0.3 s: its rate, and the VM's use of a CPU.",
-         2, ("--vcpus 2",), f"{REFILL}; host_cpu ask 'bench-rhythm 1 1000 100 300'",
+         2, ("--vcpus 2",), "refilled host_cpu ask 'bench-rhythm 1 1000 100 300'",
          ("rate_per_s", "host_cpu_pct"), 4, "quota 50000 100000"),
     loaded("quota-busy", "2 vCPUs on 2 CPUs under a cpu.max of 10 ms in 10 ms.", ("--vcpus 2",),
            spinlock(40000), ipis(4000), reps=6, setup="quota 10000 10000"),
