@@ -6,7 +6,9 @@
 
 enum wfx_move wfx_choose_move(const struct wfx_view *view)
 {
-	if (view->in_window && view->fixed_window)
+	bool in_window = view->in_window && !view->deaf;
+
+	if (in_window && view->fixed_window)
 		return WFX_MOVE_SPIN;
 	if (view->ready)
 		return WFX_MOVE_TO_READY;
@@ -14,12 +16,14 @@ enum wfx_move wfx_choose_move(const struct wfx_view *view)
 		return WFX_MOVE_TO_SUMMONED;
 
 	/* Only a sibling that runs can end the wait inside the window */
-	if (view->in_window && view->progress)
+	if (in_window && view->progress)
 		return WFX_MOVE_SPIN;
 	if (view->suspect)
 		return WFX_MOVE_TO_SUSPECT;
+	if (view->crowded)
+		return WFX_MOVE_LEAVE;
 
-	return view->crowded ? WFX_MOVE_LEAVE : WFX_MOVE_SPIN;
+	return view->deaf ? WFX_MOVE_RESUME : WFX_MOVE_SPIN;
 }
 
 /* The window never closes, or it could not find out that waits are short again */

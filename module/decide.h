@@ -22,14 +22,16 @@
  * @progress: a sibling is running, and not waiting
  * @suspect: a sibling lost its CPU where it may hold a lock, or has an interrupt
  * @crowded: another task wants this CPU
+ * @deaf: in the host, it would miss an interrupt that the GIC injects directly
  */
 struct wfx_view {
 	bool in_window, fixed_window;
 	bool ready, summoned, progress, suspect;
-	bool crowded;
+	bool crowded, deaf;
 };
 
 enum wfx_move {
+	WFX_MOVE_RESUME,
 	WFX_MOVE_SPIN,
 	WFX_MOVE_TO_READY,
 	WFX_MOVE_TO_SUMMONED,
@@ -94,6 +96,47 @@ void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now);
 static inline bool wfx_idles_are_short(const struct wfx_idle *idle)
 {
 	return idle->streak == WFX_IDLE_STREAK;
+}
+
+/* Why an instruction traps, or does not */
+enum wfx_reason {
+	WFX_NEW,
+	WFX_STOCK,
+	WFX_FORCED,
+	WFX_ALONE,
+	WFX_SHARED,
+	WFX_LONG_IDLE,
+	WFX_SHORT_IDLE,
+	WFX_METERED,
+	WFX_NR_REASONS
+};
+
+/**
+ * struct wfx_wfi_view - what wfi_trap=auto goes by
+ * @direct_irqs: interrupts reach the vCPU without passing through the host
+ * @metered: idling in the guest would spend a quota, or shut out a lower class
+ * @shared: others have wanted its CPU lately
+ * @short_idles: its idles are short
+ */
+struct wfx_wfi_view {
+	bool direct_irqs, metered;
+	bool shared, short_idles;
+};
+
+/*
+ * Only WFX_SHORT_IDLE leaves WFI untrapped of its own accord. With direct
+ * injection a trap costs a doorbell, and mainline has a rule for that.
+ */
+static inline enum wfx_reason wfx_choose_wfi(const struct wfx_wfi_view *view)
+{
+	if (view->direct_irqs)
+		return WFX_STOCK;
+	if (view->metered)
+		return WFX_METERED;
+	if (view->shared)
+		return WFX_SHARED;
+
+	return view->short_idles ? WFX_SHORT_IDLE : WFX_LONG_IDLE;
 }
 
 #endif /* KVM_WFX_DECIDE_H */

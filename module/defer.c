@@ -18,7 +18,7 @@ static bool just_sent_sgi(struct kvm_vcpu *vcpu)
 static bool in_critical_section(struct kvm_vcpu *vcpu)
 {
 	return vcpu_mode_priv(vcpu) &&
-	       (wfx_irqs_masked(vcpu) || just_sent_sgi(vcpu) || kvm_wfx_pv_holds_lock(vcpu));
+	       (kvm_wfx_irqs_masked(vcpu) || just_sent_sgi(vcpu) || kvm_wfx_pv_holds_lock(vcpu));
 }
 
 /* Is this a bad moment for the vCPU to give its CPU away of its own accord? */
@@ -56,11 +56,13 @@ static bool woke_a_rival(struct kvm_vcpu *vcpu)
 	return task && task_cpu(task) == smp_processor_id();
 }
 
-static void begin_deferral(struct kvm_vcpu *vcpu, u32 limit)
+static void begin_deferral(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u32 limit)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
 	if (!limit || v->defer.used || v->halted || !in_critical_section(vcpu))
+		return;
+	if (wfx_stands_back(vm, vcpu) && !kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER))
 		return;
 
 	v->defer.used = true;
@@ -105,7 +107,7 @@ void wfx_defer(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *
 		if (!inside || ns >= limit)
 			end_deferral(vcpu, ns, inside);
 	} else if (pending) {
-		begin_deferral(vcpu, limit);
+		begin_deferral(vm, vcpu, limit);
 	}
 
 	if (!v->defer.start)

@@ -9,6 +9,8 @@
 
 #include <asm/kvm_wfx.h>
 
+/* The loader would make a trimmed symbol NULL. With strong references, modpost names it. */
+#ifndef CONFIG_TRIM_UNUSED_KSYMS
 #pragma weak kvm_wfx_boost
 #pragma weak kvm_wfx_boot_policy
 #pragma weak kvm_wfx_can_take_irq
@@ -16,6 +18,8 @@
 #pragma weak kvm_wfx_cpu_switches
 #pragma weak kvm_wfx_give_way
 #pragma weak kvm_wfx_guest_sp
+#pragma weak kvm_wfx_has_direct_irqs
+#pragma weak kvm_wfx_irqs_masked
 #pragma weak kvm_wfx_look
 #pragma weak kvm_wfx_move
 #pragma weak kvm_wfx_peek_code
@@ -23,11 +27,13 @@
 #pragma weak kvm_wfx_pv_holds_lock
 #pragma weak kvm_wfx_pv_mark_preempted
 #pragma weak kvm_wfx_register
+#pragma weak kvm_wfx_sched
 #pragma weak kvm_wfx_trace_defer
 #pragma weak kvm_wfx_trace_spin
 #pragma weak kvm_wfx_trace_trap
 #pragma weak kvm_wfx_unpark
 #pragma weak kvm_wfx_unregister
 #pragma weak kvm_wfx_watch
+#endif
 
 #endif /* KVM_WFX_IMPORTS_H */

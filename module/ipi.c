@@ -54,7 +54,8 @@ u64 wfx_ipi_enter(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	if (wfx_is(vm, vcpu, WFX_SUMMONED)) {
 		wfx_mark(vm, vcpu, WFX_SUMMONED, false);
 
-		if (sender && !v->ipi.owed && wants_cpu_back(vm, sender, v->halted)) {
+		if (sender && !v->ipi.owed && wants_cpu_back(vm, sender, v->halted) &&
+		    !wfx_stands_back(vm, vcpu)) {
 			v->ipi.owed = sender;
 			v->ipi.checks = 0;
 			v->ipi.check_at = ktime_get_ns() + ANSWER_NS;
@@ -93,7 +94,7 @@ bool wfx_hand_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_acti
 		next = sender;
 
 	/* With interrupts masked or one pending, it has not finished answering */
-	if (!next || wfx_irqs_masked(vcpu) || kvm_wfx_can_take_irq(vcpu) ||
+	if (!next || kvm_wfx_irqs_masked(vcpu) || kvm_wfx_can_take_irq(vcpu) ||
 	    wfx_must_stay(vm, vcpu)) {
 		if (now >= v->ipi.check_at && !check_again(v, now))
 			v->ipi.owed = NULL;
@@ -108,7 +109,7 @@ bool wfx_hand_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_acti
 		act->verb = KVM_WFX_YIELD;
 		act->target = next;
 		act->why = KVM_WFX_BOOST_HANDBACK;
-	} else if (wfx_call(vm, vcpu, next, KVM_WFX_BOOST_HANDBACK) >= 0 && wfx_crowded()) {
+	} else if (wfx_call(vm, vcpu, next, KVM_WFX_BOOST_HANDBACK) > 0) {
 		act->verb = KVM_WFX_PARK;
 	}
 

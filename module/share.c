@@ -33,23 +33,19 @@ void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
  *
  * Returns when to try again, or 0.
  */
-u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu, unsigned int runnable)
 {
-	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-	bool arrival = runnable > v->share.runnable;
 	u64 now;
 
-	v->share.runnable = runnable;
-	if (runnable <= 1)
+	if (wfx_stands_back(vm, vcpu))
 		return 0;
 
 	/* The count misses an arrival if another CPU has taken a task meanwhile */
 	now = ktime_get_ns();
-	if (arrival || now >= v->share.give_way_at) {
+	if (runnable > v->share.runnable || now >= v->share.give_way_at) {
 		v->share.give_way_at = now + RETRY_NS;
-		v->share.too_early = now < READ_ONCE(vm->starved_until) &&
-				     kvm_wfx_give_way(vcpu) == -EAGAIN;
+		v->share.too_early = wfx_is_starved(vm) && kvm_wfx_give_way(vcpu) == -EAGAIN;
 	}
 
 	return v->share.too_early ? v->share.give_way_at : 0;

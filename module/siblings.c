@@ -131,14 +131,15 @@ bool wfx_help_is_coming(struct wfx_vm *vm, struct kvm_vcpu *me)
  */
 void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *found)
 {
+	struct search waiters = {};
 	struct kvm_vcpu *vcpu;
 
 	*found = (struct wfx_waiters){};
 
-	/* Orders the guest's stores before the looks; see the kernel's sleep_until() */
-	smp_mb();
+	if (wfx_any_waiter(vm))
+		waiters = search_start(vm, me, WFX_WAITING);
 
-	for_each_sibling(vcpu, vm, me, WFX_WAITING) {
+	while ((vcpu = search_next(&waiters))) {
 		bool parked = kvm_wfx_is_parked(vcpu);
 
 		if (kvm_wfx_look(vcpu) != KVM_WFX_WORD_CHANGED) {
@@ -162,12 +163,9 @@ void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *foun
 	}
 }
 
-void wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me)
+void __wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me)
 {
 	struct kvm_vcpu *vcpu;
-
-	/* As in wfx_survey() */
-	smp_mb();
 
 	for_each_sibling(vcpu, vm, me, WFX_WAITING) {
 		if (kvm_wfx_is_parked(vcpu) && kvm_wfx_look(vcpu) == KVM_WFX_WORD_CHANGED)
@@ -256,12 +254,10 @@ static struct kvm_vcpu *find_woken(struct wfx_vm *vm, struct kvm_vcpu *me)
 /* The calling vCPU halts. Its CPU must not idle while a sibling lacks one. */
 void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
 {
-	struct wfx_waiters waiters = {};
+	struct wfx_waiters waiters;
 	struct kvm_vcpu *next;
 
-	if (wfx_any(vm, WFX_WAITING))
-		wfx_survey(vm, me, &waiters);
-
+	wfx_survey(vm, me, &waiters);
 	if (waiters.ready) {
 		wfx_call(vm, me, waiters.ready, KVM_WFX_BOOST_WORD);
 		return;

@@ -19,6 +19,7 @@ const char *wfx_state_reason(u8 state)
 		[WFX_SHARED]		= "shared",
 		[WFX_LONG_IDLE]		= "long_idle",
 		[WFX_SHORT_IDLE]	= "short_idle",
+		[WFX_METERED]		= "metered",
 	};
 
 	return names[state >> 1];
@@ -37,8 +38,8 @@ static noinline void state_changed(struct kvm_vcpu *vcpu, enum kvm_wfx_insn insn
 	vcpu->stat.wfx_auto_short_idle += reason == WFX_SHORT_IDLE;
 }
 
-static void set_state(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
-		      enum kvm_wfx_insn insn, bool trap, enum wfx_reason reason)
+static __always_inline void set_state(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
+				      enum kvm_wfx_insn insn, bool trap, enum wfx_reason reason)
 {
 	u8 state = reason * 2 + !trap;
 
@@ -65,11 +66,28 @@ static void note_starvation(struct wfx_vm *vm)
 		WRITE_ONCE(vm->starved_until, until);
 }
 
-/* Untrapped WFI and polling both keep a CPU that looks busy to the scheduler */
-static bool minds_company(struct wfx_vm *vm)
+static bool times_idles(struct wfx_vm *vm, struct wfx_vcpu *v)
 {
-	return wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO ||
-	       (wfx_knob(vm, WFX_PV) & KVM_WFX_PV_IDLE);
+	return !v->metered && !v->direct_irqs && wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO;
+}
+
+/* Untrapped WFI and polling both keep a CPU that looks busy to the scheduler */
+static bool minds_company(struct wfx_vm *vm, struct wfx_vcpu *v)
+{
+	return times_idles(vm, v) || (wfx_knob(vm, WFX_PV) & KVM_WFX_PV_IDLE);
+}
+
+/* What seldom changes is looked up before a sleep, and adds nothing to the wake-up */
+void wfx_traps_halt(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+
+	if (wfx_knob(vm, WFX_WFI_TRAP) != KVM_WFX_TRAP_AUTO)
+		return;
+
+	v->direct_irqs = kvm_wfx_has_direct_irqs(vcpu);
+	v->metered = kvm_wfx_sched() != KVM_WFX_SCHED_FAIR;
+	v->halt_start = times_idles(vm, v) ? ktime_get_ns() : 0;
 }
 
 void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
@@ -83,7 +101,7 @@ void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 	if (run_delay - v->run_delay > STARVED_NS)
 		note_starvation(vm);
 
-	if (!minds_company(vm))
+	if (!minds_company(vm, v))
 		return;
 
 	if (v->preempted_at)
@@ -112,72 +130,86 @@ void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 
 	/* Another task runs next. One that preempts is in a hurry: note it at the next load. */
 	v->preempted_at = displaced && vcpu->preempted ? v->left_at : 0;
-	if (!v->preempted_at && minds_company(vm) &&
+	if (!v->preempted_at && minds_company(vm, v) &&
 	    kvm_wfx_cpu_runnable(cpu) > task_is_running(current))
 		wfx_company_seen(&v->company, ktime_get_mono_fast_ns());
 }
 
-static bool is_short_of_cpus(struct wfx_vm *vm, u64 now)
+/* Forgets an old starvation, so that the next look needs no clock */
+bool wfx_is_starved(struct wfx_vm *vm)
 {
-	return now < READ_ONCE(vm->starved_until) || wfx_any(vm, WFX_DISPLACED);
+	u64 until = READ_ONCE(vm->starved_until);
+
+	if (!until)
+		return false;
+	if (ktime_get_ns() < until)
+		return true;
+
+	cmpxchg64_relaxed(&vm->starved_until, until, 0);
+
+	return false;
 }
 
-static void auto_wfe(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
-		     u64 now, bool wanted)
+/* A wait may be for a sibling that lacks a CPU, and could have this one */
+static bool is_in_demand(struct wfx_vm *vm, bool crowded)
 {
-	/* A wait may be for a sibling that lacks a CPU, and could have this one */
-	bool trap = wanted || is_short_of_cpus(vm, now);
-
-	set_state(vcpu, entry, KVM_WFX_WFE, trap, trap ? WFX_SHARED : WFX_ALONE);
+	return crowded || wfx_any(vm, WFX_DISPLACED) || wfx_is_starved(vm);
 }
 
-static void auto_wfi(struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry, u64 now, bool wanted)
+static void auto_wfi(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
+		     bool crowded)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-
-	if (v->halt_start) {
-		wfx_idle_ended(&v->idle, v->halt_start, now);
-		v->halt_start = 0;
-	}
-
-	if (now < v->company.shared_until) {
-		set_state(vcpu, entry, KVM_WFX_WFI, true, WFX_SHARED);
-	} else if (!wfx_idles_are_short(&v->idle)) {
-		set_state(vcpu, entry, KVM_WFX_WFI, true, WFX_LONG_IDLE);
-	} else {
-		set_state(vcpu, entry, KVM_WFX_WFI, false, WFX_SHORT_IDLE);
-
-		/* A probe, or a task that is waiting right now, changes no state */
-		if (wanted || now >= v->idle.lease_until)
-			entry->trap[KVM_WFX_WFI] = true;
-		else
-			entry->exit_at = v->idle.lease_until;
-	}
-}
-
-void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
-{
-	int wfe = wfx_knob(vm, WFX_WFE_TRAP), wfi = wfx_knob(vm, WFX_WFI_TRAP);
-	bool polls = kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE);
-	bool wanted = false;
+	struct wfx_wfi_view view = { .direct_irqs = v->direct_irqs, .metered = v->metered };
+	enum wfx_reason reason;
 	u64 now = 0;
 
-	if (wfe == KVM_WFX_TRAP_AUTO || wfi == KVM_WFX_TRAP_AUTO || polls) {
+	if (times_idles(vm, v)) {
 		now = ktime_get_ns();
-		wanted = wfx_crowded();
+		if (v->halt_start)
+			wfx_idle_ended(&v->idle, v->halt_start, now);
+		v->halt_start = 0;
+
+		view.shared = now < v->company.shared_until;
+		view.short_idles = wfx_idles_are_short(&v->idle);
 	}
 
-	if (polls)
-		entry->may_poll = !wanted && !is_short_of_cpus(vm, now) &&
-				  now >= wfx_vcpu(vcpu)->company.shared_until;
+	reason = wfx_choose_wfi(&view);
+	if (reason == WFX_STOCK) {
+		obey(vcpu, entry, KVM_WFX_WFI, KVM_WFX_TRAP_STOCK);
+		return;
+	}
 
-	if (wfe == KVM_WFX_TRAP_AUTO)
-		auto_wfe(vm, vcpu, entry, now, wanted);
+	set_state(vcpu, entry, KVM_WFX_WFI, reason != WFX_SHORT_IDLE, reason);
+	if (reason != WFX_SHORT_IDLE)
+		return;
+
+	/* A probe, or a task that is waiting right now, changes no state */
+	if (crowded || now >= v->idle.lease_until)
+		entry->trap[KVM_WFX_WFI] = true;
 	else
+		entry->exit_at = v->idle.lease_until;
+}
+
+void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
+		      bool crowded)
+{
+	int wfe = wfx_knob(vm, WFX_WFE_TRAP), wfi = wfx_knob(vm, WFX_WFI_TRAP);
+
+	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE))
+		entry->may_poll = !is_in_demand(vm, crowded) &&
+				  ktime_get_ns() >= wfx_vcpu(vcpu)->company.shared_until;
+
+	if (wfe == KVM_WFX_TRAP_AUTO) {
+		bool trap = is_in_demand(vm, crowded);
+
+		set_state(vcpu, entry, KVM_WFX_WFE, trap, trap ? WFX_SHARED : WFX_ALONE);
+	} else {
 		obey(vcpu, entry, KVM_WFX_WFE, wfe);
+	}
 
 	if (wfi == KVM_WFX_TRAP_AUTO)
-		auto_wfi(vcpu, entry, now, wanted);
+		auto_wfi(vm, vcpu, entry, crowded);
 	else
 		obey(vcpu, entry, KVM_WFX_WFI, wfi);
 }

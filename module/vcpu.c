@@ -53,10 +53,11 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 
 void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
 {
+	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 	struct wfx_vm *vm = to_wfx_vm(p);
 
-	wfx_choose_traps(vm, vcpu, entry);
+	wfx_choose_traps(vm, vcpu, entry, runnable > 1);
 
 	if (v->defer.displaced)
 		wfx_defer_enter(vcpu);
@@ -65,9 +66,10 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_ipi_enter(vm, vcpu));
 	if (v->convoy.turns || v->convoy.probes)
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_convoy_enter(vm, vcpu));
-	if (wfx_park_limit(vm))
-		entry->exit_at = min_not_zero(entry->exit_at, wfx_give_way(vm, vcpu));
+	if (runnable > 1 && wfx_park_limit(vm))
+		entry->exit_at = min_not_zero(entry->exit_at, wfx_give_way(vm, vcpu, runnable));
 
+	v->share.runnable = runnable;
 	v->halted = false;
 }
 
@@ -79,10 +81,12 @@ void wfx_vcpu_halt(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	v->halted = true;
 	v->convoy.turns = 0;
 
-	if (wfx_knob(vm, WFX_WFI_TRAP) == KVM_WFX_TRAP_AUTO)
-		v->halt_start = ktime_get_ns();
-	if (wfx_park_limit(vm))
+	wfx_traps_halt(vm, vcpu);
+
+	if (wfx_park_limit(vm) && !wfx_stands_back(vm, vcpu))
 		wfx_fill_cpu(vm, vcpu);
+	else
+		wfx_wake_ready(vm, vcpu);
 }
 
 void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
@@ -95,9 +99,7 @@ void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx
 	if (v->convoy.armed && wfx_step_aside(vm, vcpu, act))
 		return;
 
-	/* An unlock does not trap: this exit is the first chance to notice one */
-	if (wfx_any(vm, WFX_WAITING))
-		wfx_wake_ready(vm, vcpu);
+	wfx_wake_ready(vm, vcpu);
 
 	if (wfx_any(vm, WFX_DISPLACED) && wfx_park_limit(vm))
 		wfx_spread(vm, vcpu);

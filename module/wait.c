@@ -69,8 +69,12 @@ static void yield_to_vcpu(struct kvm_wfx_action *act, struct kvm_vcpu *target,
  */
 static bool blind_spin(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now)
 {
+	int window = wfx_knob(vm, WFX_SPIN_NS);
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-	u32 window = window_ns(vm, v);
+
+	/* Nothing tells whether a spin can help, so only the operator can ask for one */
+	if (window == WFX_WORD)
+		return false;
 
 	if (v->wait.pc != *vcpu_pc(vcpu) ||
 	    now - v->wait.resumed_at > max_t(u32, window, SAME_WAIT_NS)) {
@@ -112,6 +116,11 @@ static void blind_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, int yield, u64 
 		yield_to_vcpu(act, NULL, KVM_WFX_BOOST_HEURISTIC);
 }
 
+static void keep_cpu(struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
+{
+	act->verb = wfx_vcpu(vcpu)->wait.deaf ? KVM_WFX_RESUME : KVM_WFX_SPIN;
+}
+
 static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu *target,
 		      enum kvm_wfx_boost why, struct kvm_wfx_action *act)
 {
@@ -127,7 +136,7 @@ static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu 
 	ret = wfx_call(vm, vcpu, target, why);
 
 	if (ret <= 0 && (ret == -EBUSY || !wfx_off_cpu(target))) {
-		act->verb = KVM_WFX_SPIN;
+		keep_cpu(vcpu, act);
 	} else if (wfx_crowded()) {
 		act->verb = KVM_WFX_PARK;
 		act->ns = limit;
@@ -170,7 +179,8 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 	if (kvm_wfx_can_take_irq(vcpu))
 		return;
 
-	view.in_window = waited < window_ns(vm, v);
+	view.deaf = v->wait.deaf;
+	view.in_window = !view.deaf && waited < window_ns(vm, v);
 	view.fixed_window = wfx_knob(vm, WFX_SPIN_NS) != WFX_WORD;
 	view.progress = waiters.progress;
 	view.ready = waiters.ready;
@@ -180,7 +190,7 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 
 	if (!view.ready && !view.summoned && waited < EVENT_STREAM_NS &&
 	    wfx_help_is_coming(vm, vcpu)) {
-		act->verb = KVM_WFX_SPIN;
+		keep_cpu(vcpu, act);
 		return;
 	}
 
@@ -200,6 +210,8 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 		end_spin(vm, vcpu, now, false);
 
 	switch (move) {
+	case WFX_MOVE_RESUME:
+		break;
 	case WFX_MOVE_SPIN:
 		v->wait.spinning = view.in_window;
 		if (view.in_window || waited < EVENT_STREAM_NS)
@@ -239,6 +251,7 @@ static void begin_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now)
 	}
 
 	v->wait.recognised = true;
+	v->wait.deaf = kvm_wfx_has_direct_irqs(vcpu) && !(*vcpu_cpsr(vcpu) & PSR_I_BIT);
 	v->wait.start = now;
 	v->wait.spinning = false;
 	v->wait.timeouts_before = vcpu->stat.wfx_park_timeout;
@@ -246,6 +259,13 @@ static void begin_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now)
 	wfx_mark(vm, vcpu, WFX_RUNNING, false);
 	wfx_mark(vm, vcpu, WFX_CALLED, false);
 	wfx_convoy_wait(vcpu, now);
+}
+
+/* Any other yield, and a fixed window, are the operator's own wish */
+static bool waits_as_mainline(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+{
+	return wfx_knob(vm, WFX_YIELD) == KVM_WFX_YIELD_WAITER &&
+	       wfx_knob(vm, WFX_SPIN_NS) <= 0 && wfx_stands_back(vm, vcpu);
 }
 
 void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
@@ -261,6 +281,12 @@ void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
 	}
 
 	if (yield == KVM_WFX_YIELD_STOCK && !wfx_knob(vm, WFX_SPIN_NS)) {
+		act->verb = KVM_WFX_YIELD;
+		return;
+	}
+
+	if (first && !kvm_wfx_awaits_kick(vcpu) && waits_as_mainline(vm, vcpu)) {
+		wfx_wake_ready(vm, vcpu);
 		act->verb = KVM_WFX_YIELD;
 		return;
 	}
@@ -283,7 +309,7 @@ void wfx_wfe_done(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 
 	if (!v->wait.recognised) {
 		v->wait.pc = *vcpu_pc(vcpu);
-		if (wfx_knob(vm, WFX_SPIN_NS))
+		if (wfx_knob(vm, WFX_SPIN_NS) > 0)
 			v->wait.resumed_at = ktime_get_ns();
 		return;
 	}

@@ -39,7 +39,7 @@ struct wfx_vm {
 	unsigned long name;
 	struct device dev;
 
-	/* Until then, the VM counts as short of CPUs */
+	/* Until then, the VM counts as short of CPUs; 0 if it does not */
 	u64 starved_until;
 
 	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
@@ -60,10 +60,16 @@ struct wfx_vcpu {
 	u8 trap_state[KVM_WFX_NR_INSNS];	/* shared */
 	struct wfx_company company;
 	struct wfx_idle idle;
+	bool direct_irqs;	/* as in wfx_wfi_view, at its last halt */
+	bool metered;		/* likewise */
 	u64 halt_start;
 	u64 run_delay;		/* of its thread, when it left its CPU */
 	u64 switches;		/* of that CPU, at that time */
 	u64 preempted_at;	/* that time, if it left for another task */
+
+	/* reach.c */
+	unsigned long reach_until;	/* in jiffies */
+	bool stands_back;
 
 	/* wait.c */
 	struct {
@@ -74,6 +80,7 @@ struct wfx_vcpu {
 		u32 auto_window_ns;
 		u8 timeouts;
 		bool recognised;
+		bool deaf;	/* as in wfx_view */
 		bool spinning;
 	} wait;
 
@@ -173,11 +180,6 @@ static inline bool wfx_off_cpu(struct kvm_vcpu *vcpu)
 	return READ_ONCE(vcpu->scheduled_out);
 }
 
-static inline bool wfx_irqs_masked(struct kvm_vcpu *vcpu)
-{
-	return READ_ONCE(*vcpu_cpsr(vcpu)) & PSR_I_BIT;
-}
-
 /* Does another task want this CPU? */
 static inline bool wfx_crowded(void)
 {
@@ -213,6 +215,18 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 void wfx_vcpu_halt(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu);
 void wfx_resched(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act);
 
+/*
+ * A waiter joins WFX_WAITING, parks, and then looks at its word; see the kernel's
+ * sleep_until(). If that look missed a store of this guest's, this finds the waiter.
+ */
+static inline bool wfx_any_waiter(struct wfx_vm *vm)
+{
+	/* Orders the guest's stores before the reads of the set, the parks and the words */
+	smp_mb();
+
+	return wfx_any(vm, WFX_WAITING);
+}
+
 /* siblings.c */
 struct wfx_waiters {
 	struct kvm_vcpu *ready;
@@ -221,7 +235,7 @@ struct wfx_waiters {
 };
 
 void wfx_survey(struct wfx_vm *vm, struct kvm_vcpu *me, struct wfx_waiters *found);
-void wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me);
+void __wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me);
 int wfx_call(struct wfx_vm *vm, struct kvm_vcpu *me, struct kvm_vcpu *target,
 	     enum kvm_wfx_boost why);
 bool wfx_help_is_coming(struct wfx_vm *vm, struct kvm_vcpu *me);
@@ -231,18 +245,14 @@ struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool
 struct kvm_vcpu *wfx_find_spare(struct wfx_vm *vm, struct kvm_vcpu *me);
 void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me);
 
-/* trap.c */
-enum wfx_reason {
-	WFX_NEW,
-	WFX_STOCK,
-	WFX_FORCED,
-	WFX_ALONE,
-	WFX_SHARED,
-	WFX_LONG_IDLE,
-	WFX_SHORT_IDLE,
-	WFX_NR_REASONS
-};
+/* An unlock does not trap: any exit may be the first chance to notice one */
+static inline void wfx_wake_ready(struct wfx_vm *vm, struct kvm_vcpu *me)
+{
+	if (wfx_any_waiter(vm))
+		__wfx_wake_ready(vm, me);
+}
 
+/* trap.c */
 /* A trap state is a reason and, in bit 0, "does not trap" */
 #define WFX_NR_TRAP_STATES	(2 * WFX_NR_REASONS)
 
@@ -254,7 +264,13 @@ static inline bool wfx_state_traps(u8 state)
 const char *wfx_state_reason(u8 state);
 void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
-void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry);
+void wfx_traps_halt(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+bool wfx_is_starved(struct wfx_vm *vm);
+void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
+		      bool crowded);
+
+/* reach.c */
+bool wfx_stands_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 
 /* wait.c */
 void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
@@ -275,7 +291,7 @@ bool wfx_step_aside(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_act
 
 /* share.c */
 void wfx_spread(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
-u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+u64 wfx_give_way(struct wfx_vm *vm, struct kvm_vcpu *vcpu, unsigned int runnable);
 
 /* defer.c */
 void wfx_defer_sgi(struct kvm_vcpu *vcpu, struct kvm_vcpu *target);

@@ -51,6 +51,21 @@ WFX_TEST(defer, not_in_user_mode)
 	EXPECT_EQ(0, grants_beside_hog(start(DEFER_NS, wfx_run_busy, WFX_USER)));
 }
 
+static void run_masked_by_priority(struct wfx_guest *guest)
+{
+	wfx_irq_mask_by_priority();
+	wfx_run_busy(guest);
+}
+
+WFX_TEST(defer, priority_mask_marks_a_section)
+{
+	struct wfx_vm *vm = start(0, run_masked_by_priority, WFX_UNMASKED);
+
+	/* Not before, as the guest boots with PSTATE.I set. */
+	wfx_set(vm, wfx_format("defer_ns=%u", DEFER_NS));
+	EXPECT_LT(0, grants_beside_hog(vm));
+}
+
 /* The shortest overrun shows the bound; the others may include time that the host itself lost. */
 static u64 shortest_overrun(void)
 {
@@ -90,8 +105,6 @@ WFX_TEST(defer, overstaying_suspends_the_privilege)
 static bool keeps_to_its_budget(struct wfx_vm *vm)
 {
 	u64 total = 0, longest = 0, end = wfx_now() + 5 * NSEC_PER_SEC;
-	struct timespec ran;
-	clockid_t clock;
 
 	/* The budget holds at any time. More deferrals only make a breach plainer. */
 	WFX_AWAIT(wfx_stat(vm, "defer_granted"));
@@ -103,9 +116,7 @@ static bool keeps_to_its_budget(struct wfx_vm *vm)
 		longest = max(longest, wfx_event_field(defer, "ns"));
 	}
 
-	TEST_ASSERT_EQ(pthread_getcpuclockid(vm->vcpu->thread, &clock), 0);
-	TEST_ASSERT_EQ(clock_gettime(clock, &ran), 0);
-	return total - longest <= CREDIT * DEFER_NS + timespec_to_ns(ran) / PRICE;
+	return total - longest <= CREDIT * DEFER_NS + wfx_thread_cpu_time(vm->vcpu->thread) / PRICE;
 }
 
 /* The real-time task ends many deferrals before their bound. */

@@ -180,16 +180,22 @@ static u64 run_delay(struct wfx_vcpu *vcpu)
 	return strtoull(strchr(schedstat, ' '), NULL, 10);
 }
 
-WFX_TEST(park, counts_as_stolen_time)
+static u64 *offer_stolen_time(struct wfx_vm *vm)
 {
-	struct wfx_vm *vm = create(1);
-	u64 gpa = STEAL_GPA, *stolen, delay_before, at_least, parked;
-	struct wfx_vcpu *vcpu = vm->vcpu;
+	u64 gpa = STEAL_GPA;
 
 	vm_userspace_mem_region_add(vm->kvm, VM_MEM_SRC_ANONYMOUS, gpa, STEAL_SLOT,
 				    vm_calc_num_guest_pages(vm->kvm->mode, 1), 0);
-	vcpu_device_attr_set(vcpu->kvm, KVM_ARM_VCPU_PVTIME_CTRL, KVM_ARM_VCPU_PVTIME_IPA, &gpa);
-	stolen = addr_gpa2hva(vm->kvm, gpa + sizeof(u64));
+	vcpu_device_attr_set(vm->vcpu->kvm, KVM_ARM_VCPU_PVTIME_CTRL, KVM_ARM_VCPU_PVTIME_IPA,
+			     &gpa);
+	return addr_gpa2hva(vm->kvm, gpa + sizeof(u64));
+}
+
+WFX_TEST(park, counts_as_stolen_time)
+{
+	struct wfx_vm *vm = create(1);
+	u64 *stolen = offer_stolen_time(vm), delay_before, at_least, parked;
+	struct wfx_vcpu *vcpu = vm->vcpu;
 
 	start_waiter(vm, run_with_stolen_time, WFX_MASKED);
 	wfx_vm_await_loops(vm, 1);
@@ -205,4 +211,19 @@ WFX_TEST(park, counts_as_stolen_time)
 
 	EXPECT_LE(at_least + parked * 9 / 10, READ_ONCE(*stolen));
 	EXPECT_GE(run_delay(vcpu) + parked * 11 / 10, READ_ONCE(*stolen));
+}
+
+/* With parks this short, the way into one and out of it is a good part of the thread's time. */
+WFX_TEST(park, no_time_is_both_used_and_stolen)
+{
+	struct wfx_vm *vm = create(1);
+	u64 *stolen = offer_stolen_time(vm), start = wfx_now(), used;
+
+	wfx_set(vm, "park_ns=50000");
+	vm->vcpu->guest->rounds = 1;
+	start_waiter(vm, run_with_stolen_time, WFX_MASKED);
+	WFX_AWAIT(parks(vm) >= 100 * PARKS);
+
+	used = READ_ONCE(*stolen) + wfx_thread_cpu_time(vm->vcpu->thread);
+	EXPECT_GE((wfx_now() - start) * 101 / 100, used);
 }

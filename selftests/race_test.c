@@ -52,3 +52,42 @@ WFX_TEST(race, no_switch_inside_the_module)
 	EXPECT_LT(0, from_kvm);
 	EXPECT_LT(0, wfx_stat(vm, "wait_recognised"));
 }
+
+/* Counts parks that follow a hand-back, and those of them that followed a preemption too. */
+static void count_parks(const struct wfx_event *event, pid_t tid, int *parks, int *late)
+{
+	bool decided = false, preempted = false;
+
+	for (; event; event = event->next) {
+		if (event->tid != tid)
+			continue;
+
+		if (wfx_event_is(event, "sched_switch: * prev_state=R*")) {
+			preempted = true;
+		} else if (wfx_event_is(event, "sched_switch: *")) {
+			*parks += decided;
+			*late += decided && preempted;
+			decided = false;
+		} else {
+			decided = wfx_event_is(event, "kvm_wfx_boost: * reason=handback done=1");
+			preempted = false;
+		}
+	}
+}
+
+/* A busy vCPU parks to let its caller run. If it has been preempted, that has happened. */
+WFX_TEST(race, no_park_for_a_reason_that_has_passed)
+{
+	int parks = 0, late = 0;
+	struct wfx_vm *vm;
+
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	vm = start_harassed();
+	for (int i = 0; i < PREEMPTIONS / PER_RECORD; i++) {
+		wfx_trace_start("sched/sched_switch kvm_wfx_boost kvm_entry");
+		wfx_await_more(&wake_ups, PER_RECORD);
+		count_parks(wfx_trace_stop(), vm->vcpu[1].tid, &parks, &late);
+	}
+	EXPECT_LT(0, parks);
+	EXPECT_EQ(0, late);
+}

@@ -53,6 +53,9 @@ WFX_TEST(share, queued_sibling_is_moved)
 {
 	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "");
 
+	if (wfx_cpus_span_nodes())
+		SKIP(return, "needs two CPUs of one node");
+
 	wfx_vm_start(vm, WFX_GUEST_CPU, run_exits, WFX_MASKED);
 	for (int i = 0; i < ROUNDS; i++)
 		EXPECT_EQ(0, pile_up(vm));
@@ -72,6 +75,13 @@ WFX_TEST(share, affinity_is_kept)
 	EXPECT_EQ(0, wfx_stat(vm, "moved"));
 }
 
+static void wake_up_beside_guest(unsigned int sleep_us)
+{
+	wfx_thread_confine(pthread_self(), WFX_GUEST_CPU);
+	for (int i = 0; i < WAKE_UPS; i++)
+		usleep(sleep_us);
+}
+
 /* Runs a process on the guest's CPU that does nothing but wake up. */
 static u64 gave_way_to_sleeper(struct wfx_vm *vm, unsigned int sleep_us)
 {
@@ -82,14 +92,21 @@ static u64 gave_way_to_sleeper(struct wfx_vm *vm, unsigned int sleep_us)
 	TEST_ASSERT(pid >= 0, "fork() failed");
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		wfx_thread_confine(pthread_self(), WFX_GUEST_CPU);
-		for (int i = 0; i < WAKE_UPS; i++)
-			usleep(sleep_us);
+		wake_up_beside_guest(sleep_us);
 		_exit(0);
 	}
 
 	TEST_ASSERT_EQ(waitpid(pid, &status, 0), pid);
 	TEST_ASSERT_EQ(status, 0);
+	return wfx_stat(vm, "gave_way") - before;
+}
+
+static u64 gave_way_to_thread(struct wfx_vm *vm)
+{
+	u64 before = wfx_stat(vm, "gave_way");
+
+	wake_up_beside_guest(SLEEP_US);
+	wfx_thread_confine(pthread_self(), WFX_TEST_CPU);
 	return wfx_stat(vm, "gave_way") - before;
 }
 
@@ -106,6 +123,17 @@ WFX_TEST(share, light_neighbour_gets_in)
 	wfx_set(vm, "yield=waiter park_ns=default");
 	WFX_AWAIT(gave_way_to_sleeper(vm, SLEEP_US) >= WAKE_UPS / 4);
 	wfx_vm_await_loops(vm, LOOPS);
+}
+
+/* As a vhost or an I/O thread is. */
+WFX_TEST(share, light_thread_of_the_vmm_gets_in)
+{
+	struct wfx_vm *vm;
+
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	vm = wfx_vm_create(2, "yield=waiter park_ns=default");
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	WFX_AWAIT(gave_way_to_thread(vm) >= WAKE_UPS / 4);
 }
 
 static struct wfx_vm *start_busy_pair(void)

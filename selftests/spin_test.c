@@ -98,3 +98,16 @@ WFX_TEST(spin, auto_grows_and_shrinks)
 	release_within(vm, 0);
 	WFX_AWAIT(window_moved(false, false));
 }
+
+/* Mainline yields at once, and the host cannot tell that a spin would do better. */
+WFX_TEST(spin, auto_has_no_window_for_an_unread_wait)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, "wfe_trap=trap yield=waiter spin_ns=auto");
+
+	vm->vcpu[0].guest->sequence = wfx_bare_wfe;
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_MASKED);
+	WFX_AWAIT(wfx_stat(vm, "wait_fallback") >= SPINS);
+	wfx_vm_stop(vm);
+	EXPECT_EQ(wfx_stat(vm, "wait_fallback"), wfx_stat(vm, "yield_fail"));
+	EXPECT_EQ(0, wfx_stat(vm, "spin_fail") + wfx_stat(vm, "spin_success"));
+}

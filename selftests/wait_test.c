@@ -287,3 +287,43 @@ WFX_TEST(reading, dirties_nothing)
 	kvm_vm_get_dirty_log(vm->kvm, SPARE_SLOT, &dirty);
 	EXPECT_EQ(0, dirty);
 }
+
+/* Gives the guest a page of guest_memfd at SPARE_GVA, which the test does not keep mapped. */
+static int add_guest_memfd(struct wfx_vm *vm)
+{
+	u64 flags = GUEST_MEMFD_FLAG_MMAP | GUEST_MEMFD_FLAG_INIT_SHARED;
+	void *nothing = kvm_mmap(SZ_64K, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	int fd;
+
+	if ((vm_check_cap(vm->kvm, KVM_CAP_GUEST_MEMFD_FLAGS) & flags) != flags)
+		wfx_skip("needs guest_memfd");
+
+	fd = vm_create_guest_memfd(vm->kvm, SZ_64K, flags);
+	vm_set_user_memory_region2(vm->kvm, SPARE_SLOT, KVM_MEM_GUEST_MEMFD, SPARE_GPA, SZ_64K,
+				   nothing, fd, 0);
+	virt_map(vm->kvm, SPARE_GVA, SPARE_GPA, 1);
+	return fd;
+}
+
+WFX_TEST(reading, guest_memfd)
+{
+	struct wfx_vm *vm = create(wfx_cmpwait64);
+	u64 *word = kvm_mmap(SZ_64K, PROT_READ | PROT_WRITE, MAP_SHARED, add_guest_memfd(vm));
+
+	*word = WORD;
+	kvm_munmap(word, SZ_64K);
+	vm->vcpu[0].guest->address = (void *)SPARE_GVA;
+	vm->vcpu[0].guest->value = WORD;
+	run(vm, WFX_MASKED);
+	expect_recognised(_metadata, vm, SPARE_GPA, 8, WORD);
+}
+
+/* Not before the guest could have it either: until then, it holds the host's old data. */
+WFX_TEST(reading, no_guest_memfd_that_is_not_cleared)
+{
+	struct wfx_vm *vm = create_untouched();
+
+	ASSERT_EQ(0, fallocate(add_guest_memfd(vm), FALLOC_FL_KEEP_SIZE, 0, SZ_64K));
+	run(vm, WFX_MASKED);
+	expect_fallback(_metadata, vm);
+}

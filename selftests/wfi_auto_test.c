@@ -50,6 +50,11 @@ static void await_switch(struct wfx_vm *vm, bool trap, const char *reason)
 	TEST_ASSERT(wfx_stat(vm, wfx_format("auto_%s", reason)), "auto_%s is 0", reason);
 }
 
+static void await_metered(struct wfx_vm *vm)
+{
+	WFX_AWAIT(in_state(vm, true, "metered") && mostly_traps(vm->vcpu, 40));
+}
+
 WFX_TEST(wfi_auto, follows_the_length_of_idles)
 {
 	struct wfx_vm *vm = start("auto", SHORT_IDLE_US);
@@ -76,6 +81,30 @@ WFX_TEST(wfi_auto, follows_a_neighbour)
 
 	wfx_neighbour_stop(neighbour);
 	await_switch(vm, false, "short_idle");
+}
+
+/* The quota is on a group above the vCPU's own, and is too large ever to run out. */
+WFX_TEST(wfi_auto, spends_no_quota_on_idling)
+{
+	const char *group = wfx_cgroup_enter();
+	struct wfx_vm *vm = start("auto", SHORT_IDLE_US);
+
+	wfx_cgroup_isolate(vm->vcpu[0].tid);
+	await_switch(vm, false, "short_idle");
+	wfx_write(group, "cpu.max", "400000 100000");
+	await_metered(vm);
+	wfx_write(group, "cpu.max", "max");
+	await_switch(vm, false, "short_idle");
+}
+
+/* It would keep the CPU from every ordinary task, and nothing would tell it of them. */
+WFX_TEST(wfi_auto, real_time_vcpu_sleeps)
+{
+	struct wfx_vm *vm = start("auto", SHORT_IDLE_US);
+
+	await_switch(vm, false, "short_idle");
+	wfx_thread_make_fifo(vm->vcpu[0].thread);
+	await_metered(vm);
 }
 
 static bool stays_halted(struct wfx_vcpu *vcpu)

@@ -28,6 +28,33 @@ static void window_is_kept_while_it_can_help(struct kunit *test)
 	expect_move(test, WFX_MOVE_TO_SUSPECT, .progress = true, .suspect = true);
 }
 
+static void direct_interrupts_end_every_spin(struct kunit *test)
+{
+	expect_move(test, WFX_MOVE_RESUME, .deaf = true);
+	expect_move(test, WFX_MOVE_RESUME, .deaf = true, .in_window = true, .progress = true);
+	expect_move(test, WFX_MOVE_RESUME, .deaf = true, .in_window = true, .fixed_window = true);
+	expect_move(test, WFX_MOVE_TO_READY, .deaf = true, .ready = true);
+	expect_move(test, WFX_MOVE_LEAVE, .deaf = true, .crowded = true);
+}
+
+#define expect_wfi(test, reason, ...) \
+	KUNIT_EXPECT_EQ(test, wfx_choose_wfi(&(struct wfx_wfi_view){ __VA_ARGS__ }), reason)
+
+static void direct_interrupts_leave_wfi_to_mainline(struct kunit *test)
+{
+	for (int i = 0; i < 8; i++)
+		expect_wfi(test, WFX_STOCK, .direct_irqs = true, .metered = i & 1, .shared = i & 2,
+			   .short_idles = i & 4);
+}
+
+static void wfi_is_untrapped_only_where_that_is_free(struct kunit *test)
+{
+	expect_wfi(test, WFX_SHORT_IDLE, .short_idles = true);
+	expect_wfi(test, WFX_METERED, .short_idles = true, .metered = true);
+	expect_wfi(test, WFX_SHARED, .short_idles = true, .shared = true);
+	expect_wfi(test, WFX_LONG_IDLE, .short_idles = false);
+}
+
 static void window_adapts_within_bounds(struct kunit *test)
 {
 	u32 window = WFX_WINDOW_MIN_NS;
@@ -155,6 +182,9 @@ static void lease_follows_the_streak(struct kunit *test)
 static struct kunit_case decide_cases[] = {
 	KUNIT_CASE(knowledge_beats_guesses),
 	KUNIT_CASE(window_is_kept_while_it_can_help),
+	KUNIT_CASE(direct_interrupts_end_every_spin),
+	KUNIT_CASE(direct_interrupts_leave_wfi_to_mainline),
+	KUNIT_CASE(wfi_is_untrapped_only_where_that_is_free),
 	KUNIT_CASE(window_adapts_within_bounds),
 	KUNIT_CASE(parks_grow_to_the_limit),
 	KUNIT_CASE(probes_settle_where_the_guest_moves),

@@ -13,6 +13,7 @@
 #define SGI_INTID		1
 #define TIMER_INTID		27
 #define SPI_INTID		MIN_SPI
+#define ORDINARY_PRIORITY	0xc0U
 
 /* The selftest library drives only a GICv3. */
 #define V2_DIST_GPA		GICD_BASE_GPA
@@ -22,6 +23,7 @@
 #define V2_GICD_CTLR		V2_DIST(0x000)
 #define V2_GICD_ISENABLER0	V2_DIST(0x100)
 #define V2_GICD_ISENABLER1	V2_DIST(0x104)
+#define V2_GICD_IPRIORITYR6	V2_DIST(0x418)
 #define V2_GICD_ITARGETSR8	V2_DIST(0x820)
 #define V2_GICD_ICFGR2		V2_DIST(0xc08)
 #define V2_GICD_SGIR		V2_DIST(0xf00)
@@ -75,6 +77,18 @@ void wfx_irq_init_cpu(void)
 		v3_init_cpu();
 	else if (gic_nr_cpus)
 		v2_init_cpu();
+}
+
+void wfx_irq_mask_by_priority(void)
+{
+	wfx_irq_require();
+	if (gic_is_v3) {
+		gic_set_priority(TIMER_INTID, ORDINARY_PRIORITY);
+		gic_set_priority_mask(ORDINARY_PRIORITY);
+	} else {
+		writel(ORDINARY_PRIORITY << TIMER_INTID % 4 * 8, V2_GICD_IPRIORITYR6);
+		writel(ORDINARY_PRIORITY, V2_GICC_PMR);
+	}
 }
 
 void wfx_irq_send_sgi(unsigned int target)

@@ -21,4 +21,7 @@ void wfx_irq_init_cpu(void);
 void wfx_irq_require(void);
 void wfx_irq_send_sgi(unsigned int target);
 
+/* As Linux with pseudo-NMIs does: more urgent interrupts would still get through. */
+void wfx_irq_mask_by_priority(void);
+
 #endif

@@ -2,6 +2,7 @@
 #include "kvm_util.h"
 
 #include "await.h"
+#include "file.h"
 #include "thread.h"
 
 #define NEIGHBOUR_WORK_NS	(80 * NSEC_PER_USEC)
@@ -23,6 +24,21 @@ bool wfx_cpus_init(void)
 
 	pin_self_to_cpu(test_cpu);
 	return test_cpu != guest_cpu;
+}
+
+const char *wfx_cpu_dir(enum wfx_cpu which)
+{
+	return wfx_format("/sys/devices/system/cpu/cpu%d",
+			  which == WFX_TEST_CPU ? test_cpu : guest_cpu);
+}
+
+bool wfx_cpus_span_nodes(void)
+{
+	unsigned int node;
+
+	TEST_ASSERT_EQ(getcpu(NULL, &node), 0);
+	return wfx_exists("/sys/devices/system", "node") &&
+	       !wfx_exists(wfx_cpu_dir(WFX_GUEST_CPU), wfx_format("node%u", node));
 }
 
 static cpu_set_t cpus_of(enum wfx_cpu where)
@@ -62,6 +78,16 @@ void wfx_thread_make_fifo(pthread_t thread)
 	struct sched_param param = { .sched_priority = 1 };
 
 	TEST_ASSERT_EQ(pthread_setschedparam(thread, SCHED_FIFO, &param), 0);
+}
+
+u64 wfx_thread_cpu_time(pthread_t thread)
+{
+	struct timespec ran;
+	clockid_t clock;
+
+	TEST_ASSERT_EQ(pthread_getcpuclockid(thread, &clock), 0);
+	TEST_ASSERT_EQ(clock_gettime(clock, &ran), 0);
+	return timespec_to_ns(ran);
 }
 
 static void *neighbour_run(void *arg)

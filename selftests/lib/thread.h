@@ -15,9 +15,14 @@ enum wfx_cpu {
 /* Picks the CPUs and moves the caller to WFX_TEST_CPU; false if there are not two. */
 bool wfx_cpus_init(void);
 
+/* The sysfs directory of one of the two, and whether they are in different NUMA nodes. */
+const char *wfx_cpu_dir(enum wfx_cpu which);
+bool wfx_cpus_span_nodes(void);
+
 pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg);
 void wfx_thread_confine(pthread_t thread, enum wfx_cpu where);
 void wfx_thread_make_fifo(pthread_t thread);
+u64 wfx_thread_cpu_time(pthread_t thread);
 
 /* A host thread on WFX_GUEST_CPU that works, then sleeps. A hog never sleeps. */
 struct wfx_neighbour {

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Boosts between vCPUs on different CPUs, where the scheduler must not or cannot pull. */
+#include "lib/harness.h"
+
+#include <sys/prctl.h>
+
+#define BOOSTS	50
+#define PARKING	"wfe_trap=trap yield=waiter park_ns=default"
+
+WFX_SUITE(placement);
+
+static void start_hog_on(enum wfx_cpu where)
+{
+	wfx_thread_confine(wfx_hog_start()->thread, where);
+}
+
+/* vCPU 0 runs @program, and vCPU 1 is busy on the other CPU. Each has a hog beside it. */
+static struct wfx_vm *start_apart(struct wfx_vm *vm, wfx_program_t *program)
+{
+	wfx_vcpu_start(vm, 1, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, program, WFX_UNMASKED);
+	start_hog_on(WFX_TEST_CPU);
+	start_hog_on(WFX_GUEST_CPU);
+	return vm;
+}
+
+/* Counts the @pattern events of @tid that come between the start of a boost and its end. */
+static unsigned int count_within_boosts(pid_t tid, const char *pattern)
+{
+	unsigned int count = 0;
+	bool within = false;
+
+	for (const struct wfx_event *event = wfx_trace_stop(); event; event = event->next) {
+		if (event->tid != tid)
+			continue;
+		if (wfx_event_is(event, "kvm_*"))
+			within = wfx_event_is(event, "kvm_directed_yield: *");
+		else
+			count += within && wfx_event_is(event, pattern);
+	}
+	return count;
+}
+
+static unsigned int over_boosts(struct wfx_vm *vm, const char *event, const char *pattern)
+{
+	u64 goal;
+
+	wfx_trace_start(wfx_format("kvm_directed_yield kvm_wfx_boost %s", event));
+	goal = wfx_stat(vm, "boost_heuristic") + BOOSTS;
+	WFX_AWAIT(wfx_stat(vm, "boost_heuristic") >= goal);
+	return count_within_boosts(vm->vcpu[0].tid, pattern);
+}
+
+/* A few would come from yields, when the hog happens to be away from the waiter's CPU. */
+WFX_TEST(placement, other_cpu_reschedules)
+{
+	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_waiter);
+
+	EXPECT_LT(BOOSTS / 2, over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=*resched_curr*"));
+}
+
+/* Its caller stays on the other CPU, so that a park would only feed the hog. */
+WFX_TEST(placement, no_park_for_a_caller_elsewhere)
+{
+	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_caller);
+	struct wfx_vcpu *target = &vm->vcpu[1];
+
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	WFX_AWAIT(wfx_vcpu_stat(target, "wfx_handback") >= BOOSTS / 5);
+	EXPECT_EQ(0, wfx_vcpu_stat(target, "wfx_park_timeout"));
+	EXPECT_EQ(0, wfx_vcpu_stat(target, "wfx_park_woken"));
+}
+
+/* The scheduler makes no buddy of a SCHED_IDLE task. */
+WFX_TEST(placement, refused_buddy_is_a_failure)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, PARKING);
+	struct sched_param param = {};
+	struct wfx_vcpu *holder;
+
+	holder = wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	ASSERT_EQ(0, pthread_setschedparam(holder->thread, SCHED_IDLE, &param));
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	WFX_AWAIT(wfx_stat(vm, "yield_fail") + wfx_stat(vm, "boost_heuristic") >= BOOSTS);
+	EXPECT_EQ(0, wfx_stat(vm, "boost_heuristic"));
+}
+
+static u64 policy_acts(struct wfx_vm *vm)
+{
+	return wfx_stat(vm, "wait_recognised") + wfx_stat(vm, "wait_fallback") +
+	       wfx_stat(vm, "handback") + wfx_stat(vm, "gave_way") + wfx_stat(vm, "defer_granted");
+}
+
+static bool acts_over_calls(struct wfx_vm *vm)
+{
+	u64 before = policy_acts(vm), goal = wfx_stat(vm, "wfe_exits") + 20 * BOOSTS;
+
+	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= goal || policy_acts(vm) > before);
+	return policy_acts(vm) > before;
+}
+
+/* With the defaults, which are to follow a change of affinity. */
+WFX_TEST(placement, pinned_apart_is_left_to_mainline)
+{
+	struct wfx_vm *vm = start_apart(wfx_vm_new(2), wfx_run_caller);
+
+	wfx_vm_await_loops(vm, BOOSTS);
+	EXPECT_FALSE(acts_over_calls(vm));
+
+	wfx_thread_confine(vm->vcpu[1].thread, WFX_GUEST_CPU);
+	WFX_AWAIT(acts_over_calls(vm));
+
+	wfx_thread_confine(vm->vcpu[1].thread, WFX_TEST_CPU);
+	WFX_AWAIT(!acts_over_calls(vm));
+}
+
+/*
+ * Leaves vCPU 1 free to move, queued behind hogs on WFX_TEST_CPU, and counts how often a
+ * waiter on WFX_GUEST_CPU pulls it there.
+ */
+static unsigned int pulls(struct wfx_vm *vm)
+{
+	struct wfx_vcpu *holder = &vm->vcpu[1];
+	u64 goal;
+
+	wfx_set(vm, "yield=none");
+	wfx_thread_confine(holder->thread, WFX_TEST_CPU);
+	wfx_vm_await_loops(vm, 1);
+	wfx_trace_start("kvm_directed_yield kvm_wfx_boost sched/sched_migrate_task");
+	wfx_thread_confine(holder->thread, WFX_BOTH_CPUS);
+
+	goal = wfx_stat(vm, "boost_heuristic") + 1;
+	wfx_set(vm, "yield=waiter");
+	WFX_AWAIT(wfx_stat(vm, "boost_heuristic") >= goal);
+	return count_within_boosts(vm->vcpu[0].tid, "sched_migrate_task: *");
+}
+
+static struct wfx_vm *start_puller(void)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, PARKING);
+
+	wfx_vcpu_start(vm, 1, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	start_hog_on(WFX_TEST_CPU);
+	return vm;
+}
+
+static void expect_no_pulls(struct __test_metadata *_metadata, struct wfx_vm *vm)
+{
+	for (int i = 0; i < BOOSTS / 5; i++)
+		ASSERT_EQ(0, pulls(vm));
+}
+
+static bool guest_cpu_is_little(void)
+{
+	return wfx_read_number(wfx_cpu_dir(WFX_GUEST_CPU), "cpu_capacity") <
+	       wfx_read_number(wfx_cpu_dir(WFX_TEST_CPU), "cpu_capacity");
+}
+
+/* A busy vCPU does not fit on a little CPU. */
+WFX_TEST(placement, pull_needs_an_equal_cpu_of_the_node)
+{
+	struct wfx_vm *vm = start_puller();
+
+	if (guest_cpu_is_little() || wfx_cpus_span_nodes())
+		expect_no_pulls(_metadata, vm);
+	else
+		WFX_AWAIT(pulls(vm));
+}
+
+WFX_TEST(placement, pull_needs_the_cookie)
+{
+	struct wfx_vm *vm = start_puller();
+
+	if (prctl(PR_SCHED_CORE, PR_SCHED_CORE_CREATE, vm->vcpu[1].tid, PR_SCHED_CORE_SCOPE_THREAD,
+		  0))
+		SKIP(return, "needs SMT and core scheduling");
+
+	expect_no_pulls(_metadata, vm);
+}
