@@ -23,7 +23,7 @@ kernel_dir()
 {
 	case ${KDIR:+$1} in
 	default) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)" ;;
-	bpf | debug) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)-$1" ;;
+	bpf | debug | rt) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)-$1" ;;
 	*) echo "$CACHE/kernel/$1" ;;
 	esac
 }
@@ -121,6 +121,28 @@ sync_source()
 	rm -rf "$dir/stage" "$dir/fresh"
 }
 
+# override_config FRAGMENT: prints standard input less what FRAGMENT sets, then FRAGMENT.
+override_config()
+{
+	awk '{ name = /^CONFIG_/ ? substr($0, 1, index($0, "=") - 1) : /^# CONFIG_.* is not set$/ ? $2 : "" }
+	     FILENAME != "-" { if (name) set[name]; next }
+	     !(name in set)' "$1" -
+	cat "$1"
+}
+
+# kernel_fragment VARIANT: prints its settings.
+kernel_fragment()
+{
+	local configs=$TOP/scripts/config
+
+	case $1 in
+	unpatched) cat "$FRAGMENT" ;;
+	guest) cat "$FRAGMENT" "$configs/guest.config" ;;
+	default) kernel_fragment guest; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
+	*) kernel_fragment guest | override_config "$configs/$1.config"; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
+	esac
+}
+
 # check_config FRAGMENT CONFIG: Kconfig drops what it cannot satisfy, silently.
 check_config()
 {
@@ -188,22 +210,17 @@ use_kernel()
 	local dir fragment kdir='' key fd patches=()
 
 	dir=$(kernel_dir "$1")
-	fragment=$(<"$FRAGMENT")
+	fragment=$(kernel_fragment "$1")
 	if [[ $1 != unpatched ]]; then
 		read_series
 		patches=("${SERIES[@]}")
-		fragment+=$'\n'$(<"$TOP/scripts/config/guest.config")
 	fi
-	[[ $1 != bpf && $1 != debug ]] || fragment+=$'\n'$(<"$TOP/scripts/config/$1.config")
 	if [[ $1 == guest ]]; then
 		mapfile -t patches < <(guest_patches)
-	elif [[ $1 != unpatched ]]; then
-		fragment+=$'\nCONFIG_KVM_ARM_WFX_POLICY=y'
-		if [[ ${KDIR-} ]]; then
-			need_kernel_tree "$KDIR"
-			kdir=$(kdir_digest)
-			! has_series "$KDIR" || patches=()
-		fi
+	elif [[ $1 != unpatched && ${KDIR-} ]]; then
+		need_kernel_tree "$KDIR"
+		kdir=$(kdir_digest)
+		! has_series "$KDIR" || patches=()
 	fi
 	key=$(cat - "${patches[@]}" <<<"$fragment$kdir" | digest)
 

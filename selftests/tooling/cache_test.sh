@@ -92,4 +92,19 @@ test_lost_settings_are_errors()
 	equals lost "$(sed 1d bad)"
 }
 
+test_variant_overrides_settings()
+{
+	printf '%s\n' '# Comment' CONFIG_{A,AB,B}=y '# CONFIG_C is not set' >base
+	printf '%s\n' '# Comment' '# CONFIG_A is not set' CONFIG_B=m CONFIG_C=y >variant
+	override_config variant <base >merged
+	equals merged $'# Comment\nCONFIG_AB=y\n'"$(<variant)"
+
+	printf '%s\n' CONFIG_AB=y CONFIG_B=m CONFIG_C=y >config
+	expect 0 eval '(check_config merged config)'
+	echo CONFIG_B=m >config
+	expect 1 eval '(check_config merged config)'
+	sed 1d err >lost
+	equals lost $'CONFIG_AB=y\nCONFIG_C=y'
+}
+
 run_tests "$@"
