@@ -47,28 +47,53 @@ fingerprint()
 		--pax-option='exthdr.name=x,delete=atime,delete=ctime' . | digest
 }
 
-run_tests()
+# build_one_file NAME: makes NAME.ko from NAME.c, for the default kernel.
+build_one_file()
 {
-	local cases=("$@") name dir status
+	local status=0
 
+	echo "obj-m := $1.o" >Kbuild
+	use_kernel default
+	OUT=$PWD in_kernel "$KERNEL" make -s -C /kernel/obj M=/out || status=$?
+	release_kernels
+	return "$status"
+}
+
+# start_tests COUNT
+start_tests()
+{
 	[[ -d $KERNEL/src ]] || die "there is no kernel yet; run make setup"
 	# shellcheck source=/dev/null
 	. "$KERNEL/src/tools/testing/selftests/kselftest/ktap_helpers.sh"
-	(($#)) || mapfile -t cases < <(compgen -A function test_)
-
 	ktap_print_header
-	ktap_set_plan "${#cases[@]}"
+	ktap_set_plan "$1"
+}
+
+# run_case TITLE COMMAND...
+run_case()
+{
+	local dir status
+
+	dir=$(mktemp -d)
+	(set -e; cd "$dir"; "${@:2}") </dev/null >"$dir.log" 2>&1
+	status=$?
+	if ((status == 0)); then
+		ktap_test_pass "$1"
+	else
+		sed 's/^/# | /' "$dir.log"
+		ktap_test_fail "$1"
+	fi
+	rm -rf "$dir" "$dir.log"
+}
+
+run_tests()
+{
+	local cases=("$@") name
+
+	(($#)) || mapfile -t cases < <(compgen -A function test_)
+	start_tests "${#cases[@]}"
 	for name in "${cases[@]}"; do
-		dir=$(mktemp -d)
-		(set -e; cd "$dir"; "$name") </dev/null >"$dir.log" 2>&1
-		status=$?
-		if ((status == 0)); then
-			ktap_test_pass "${name#test_}"
-		else
-			sed 's/^/# | /' "$dir.log"
-			ktap_test_fail "${name#test_}"
-		fi
-		rm -rf "$dir" "$dir.log"
+		run_case "${name#test_}" "$name"
 	done
 	ktap_finished
 }

@@ -56,6 +56,63 @@ test_kernel_warning()
 	equals out ''
 }
 
+# A real one: a module keeps its CPU for more than twice the watchdog's threshold.
+test_soft_lockup()
+{
+	cat >lockup.c <<-'EOF'
+		#include <linux/delay.h>
+		#include <linux/module.h>
+
+		static int __init lockup_init(void)
+		{
+			guard(preempt)();
+			mdelay(4000);
+			return 0;
+		}
+		module_init(lockup_init);
+		MODULE_DESCRIPTION("Causes a soft lockup");
+		MODULE_LICENSE("GPL");
+	EOF
+	expect 0 build_one_file lockup
+	expect 125 rig --append watchdog_thresh=1 --add lockup.ko -- insmod /added/lockup.ko
+	holds err 'soft lockup - CPU#[0-9]+ stuck .*insmod'
+	holds err '^rig: the kernel reported a problem'
+}
+
+test_preemption_model()
+{
+	expect 0 rig -- cat /sys/kernel/debug/sched/preempt
+	holds out '\(lazy\)'
+	expect 0 rig --append preempt=full -- cat /sys/kernel/debug/sched/preempt
+	holds out '\(full\)'
+}
+
+# The kernel keeps some of each node's memory for itself, and does not count it.
+test_nodes()
+{
+	local megabytes
+
+	expect 0 rig --nodes 3 --cpus 6 --memory 2048 -- sh -c 'cd /sys/devices/system/node
+		cat node*/cpulist node*/meminfo'
+	grep -v '^Node\|^$' out >cpus
+	equals cpus $'0-1\n2-3\n4-5'
+	awk '/MemTotal/ { print int($4 / 1024) }' out >sizes
+	[[ $(wc -l <sizes) == 3 ]] || fail "not three nodes with memory"
+	while read -r megabytes; do
+		((megabytes > 550 && megabytes <= 683)) || fail "a node has $megabytes MB"
+	done <sizes
+}
+
+test_impossible_nodes()
+{
+	expect 2 rig --nodes 4 -- true
+	holds err 'cpus to be a multiple of 4, not 2'
+	expect 2 rig --nodes 2 --cpus 3 -- true
+	holds err 'cpus to be a multiple of 2, not 3'
+	expect 2 rig --nodes 8 --cpus 8 --memory 512 -- true
+	holds err 'memory of at least 1024, not 512'
+}
+
 test_sudden_power_off()
 {
 	expect 125 rig -- poweroff -f
@@ -68,7 +125,7 @@ test_bad_options()
 
 	for option in '--cpus 0' '--cpus 2x' '--memory 1' '--mode el3' '--gic 4' '--seed -1' \
 		      '--add missing' '--disk missing' '--image missing' '--unpack .' '--timeout' \
-		      '--frobnicate'; do
+		      '--nodes 0' '--nodes 17' '--nodes two' '--frobnicate'; do
 		# shellcheck disable=SC2086
 		expect 2 rig $option
 		holds err "${option% *}"
