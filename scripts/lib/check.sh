@@ -6,7 +6,8 @@
 # shellcheck source=scripts/lib/build.sh
 . "$TOP/scripts/lib/build.sh"
 
-RIG=("$TOP/scripts/rig" --timeout 1200)
+# The kernel hands WFX_NO_SKIP to every process: here the module has to load.
+RIG=("$TOP/scripts/rig" --timeout 1200 --append WFX_NO_SKIP=1)
 KUNIT=(sh -c 'modprobe kvm_wfx_kunit && cat /sys/kernel/debug/kunit/kvm_wfx*/results')
 
 # run_into FILE NAME COMMAND...: shows COMMAND's KTAP, and notes a verdict for each case.

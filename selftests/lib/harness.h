@@ -64,11 +64,8 @@ static void wfx_leave_as_found(int status, void *main_pid)
 
 int main(int argc, char **argv)
 {
-	if (geteuid())
-		ksft_exit_fail_msg("These tests must run as root\n");
-
 	wfx_loaded_at_start = wfx_module_loaded();
-	wfx_module_load();
+	wfx_module_require();
 	wfx_params_save();
 	wfx_case_teardown();
 	on_exit(wfx_leave_as_found, (void *)(long)getpid());

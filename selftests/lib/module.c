@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/syscall.h>
 
+#include "kvm_util.h"
 #include "test_util.h"
 
 #include "file.h"
@@ -34,6 +35,55 @@ void wfx_module_load(void)
 void wfx_module_unload(void)
 {
 	TEST_ASSERT(!syscall(__NR_delete_module, "kvm_wfx", O_NONBLOCK), "Cannot unload kvm_wfx");
+}
+
+static void require(bool condition, const char *otherwise)
+{
+	if (condition)
+		return;
+
+	ksft_print_header();
+	if (getenv("WFX_NO_SKIP"))
+		ksft_exit_fail_msg("%s\n", otherwise);
+	ksft_exit_skip("%s\n", otherwise);
+}
+
+/* Runs before the constructor of KVM's library, which opens /dev/kvm and may exit. */
+static void __attribute__((constructor(101))) require_kvm(void)
+{
+	require(!geteuid(), "these tests must run as root");
+	require(!access(KVM_DEV_PATH, F_OK), "KVM is not available: there is no " KVM_DEV_PATH);
+}
+
+/* The series gives every vCPU its statistics, with or without the module. */
+static bool kernel_has_series(void)
+{
+	struct kvm_vm *vm = vm_create_barebones();
+	int fd = __vm_vcpu_add(vm, 0)->stats.fd;
+	struct kvm_stats_header header;
+	struct kvm_stats_desc *all;
+	bool found = false;
+
+	read_stats_header(fd, &header);
+	all = read_stats_descriptors(fd, &header);
+	for (int i = 0; i < header.num_desc; i++)
+		found |= !strncmp(get_stats_descriptor(all, i, &header)->name, "wfx_", 4);
+
+	free(all);
+	kvm_vm_free(vm);
+	return found;
+}
+
+void wfx_module_require(void)
+{
+	if (wfx_module_loaded())
+		return;
+
+	require(kernel_has_series(),
+		"this kernel lacks the kvm-wfx series, or has CONFIG_KVM_ARM_WFX_POLICY off");
+	require(!system("modprobe -D kvm_wfx 2>/dev/null | grep -q '^insmod .*kvm_wfx'"),
+		"the module is not installed: modprobe does not find kvm_wfx");
+	wfx_module_load();
 }
 
 void wfx_params_save(void)

@@ -22,6 +22,13 @@ bool wfx_module_loaded(void);
 void wfx_module_load(void);
 void wfx_module_unload(void);
 
+/*
+ * Loads the module, or skips the whole program if the kernel lacks the series or
+ * the module is not installed. A module that is there and does not load is a
+ * failure, and with WFX_NO_SKIP in the environment so are the other two.
+ */
+void wfx_module_require(void);
+
 void wfx_params_save(void);
 void wfx_params_restore(void);
 
