@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The objects that the series touches compile, without a warning, in other
-# configurations and after each patch.
+# configurations and after each patch. Modules find the symbols that they need.
 
 # shellcheck source=selftests/tooling/lib.sh
 . "$(dirname "$0")/../tooling/lib.sh"
@@ -126,6 +126,99 @@ test_each_patch_alone()
 		((${#own[@]} == 0)) || objects=("${own[@]}")
 		kmake "${objects[@]}"
 	done
+}
+
+# A module of any licence can use these inline functions under mainline.
+test_guest_inlines_link_in_a_module()
+{
+	cat >inlines.c <<-'EOF'
+		#include <linux/module.h>
+		#include <linux/sched.h>
+		#include <linux/spinlock.h>
+
+		static arch_spinlock_t lock = __ARCH_SPIN_LOCK_UNLOCKED;
+
+		static int __init inlines_init(void)
+		{
+			arch_spin_lock(&lock);
+			arch_spin_unlock(&lock);
+			return vcpu_is_preempted(0) + owner_on_cpu(current);
+		}
+		module_init(inlines_init);
+		MODULE_DESCRIPTION("Uses what the guest's patches put inline");
+		MODULE_LICENSE("Proprietary");
+	EOF
+	expect 0 build_one_file inlines
+	expect 0 "$TOP/scripts/in-root" aarch64-linux-gnu-nm -u inlines.ko
+	holds out pv_wfx
+}
+
+# Copies the default kernel's objects, and lists the module's imports in "imports".
+prepare_trimming()
+{
+	prepare
+	use_kernel default
+	cp -a --reflink=auto "$KERNEL/obj" "$tree"
+	release_kernels
+	copy_sources "$(list_sources Kbuild module ! -path '*/tests/*')" "$tree/module"
+	kmake M=/kernel/module
+	imports_of_module >imports
+	holds imports '^kvm_wfx_register$'
+}
+
+imports_of_module()
+{
+	in_kernel "$tree" aarch64-linux-gnu-nm -uj /kernel/module/kvm_wfx.ko | sort
+}
+
+# build_trimmed [WHITELIST]: builds the module, with CONFIG_TRIM_UNUSED_KSYMS set.
+#
+# The option changes no object, only what modpost exports from them, so this runs
+# modpost again as the kernel's build would.
+build_trimmed()
+{
+	[[ -z ${1-} ]] || cp "$1" "$tree/whitelist"
+	in_kernel "$tree" /kernel/src/scripts/config --file /kernel/obj/.config \
+		-e TRIM_UNUSED_KSYMS --set-str UNUSED_KSYMS_WHITELIST "${1:+/kernel/whitelist}"
+	kmake olddefconfig syncconfig
+	holds "$tree/obj/include/config/auto.conf" '^CONFIG_TRIM_UNUSED_KSYMS=y'
+	expect 0 in_kernel "$tree" env -C /kernel/obj scripts/mod/modpost -M -t \
+		${1:+-u /kernel/whitelist} -o Module.symvers -T modules.order vmlinux.o
+
+	built=1
+	in_kernel "$tree" make -s -C /kernel/obj M=/kernel/module "$JOBS" >out 2>err || built=''
+}
+
+# exported_or_refused PATTERN: a weak import that is missing links, and is NULL when called.
+exported_or_refused()
+{
+	if [[ $built ]]; then
+		imports_of_module | comm -23 - <(cut -f 2 "$tree/obj/Module.symvers" | sort) >missing
+		equals missing ''
+	else
+		holds err "$1"
+	fi
+}
+
+test_trimmed_exports()
+{
+	prepare_trimming
+	build_trimmed
+	exported_or_refused TRIM_UNUSED_KSYMS
+}
+
+test_trimmed_exports_with_a_whitelist()
+{
+	local forgotten
+
+	prepare_trimming
+	build_trimmed imports
+	[[ $built ]] || fail "the module does not build with all its imports in the whitelist"
+
+	forgotten=$(grep '^kvm_wfx_' imports | grep -m 1 -v register)
+	grep -vx "$forgotten" imports >most
+	build_trimmed most
+	exported_or_refused "$forgotten"
 }
 
 run_tests "$@"
