@@ -45,16 +45,26 @@ build_tools()
 		make -C /out/obj -f /out/src/scripts/vm/Makefile "$JOBS"
 }
 
+# config_flag KERNEL-DIR
+#
+# Kbuild does not compile an external module again when an option changes, but
+# it does when a flag changes.
+config_flag()
+{
+	echo "KCPPFLAGS=-DRIG_CONFIG_$(digest <"$1/obj/.config")"
+}
+
 build_spin_idle()
 {
 	build_part spin-idle "$1" "$(list_sources scripts/vm/spin-idle)" \
-		make -C /kernel/obj M=/out/src/scripts/vm/spin-idle MO=/out/obj "$JOBS"
+		make -C /kernel/obj M=/out/src/scripts/vm/spin-idle MO=/out/obj "$JOBS" \
+		"$(config_flag "$1")"
 }
 
 build_module()
 {
 	build_part module "$1" "$(list_sources Kbuild module)" \
-		make -C /kernel/obj M=/out/src MO=/out/obj "$JOBS"
+		make -C /kernel/obj M=/out/src MO=/out/obj "$JOBS" "$(config_flag "$1")"
 }
 
 build_selftests()

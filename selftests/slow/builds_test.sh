@@ -164,6 +164,8 @@ prepare_trimming()
 	kmake M=/kernel/module
 	imports_of_module >imports
 	holds imports '^kvm_wfx_register$'
+	# The objects of an external module do not follow a change of configuration.
+	find "$tree/module" -name '*.o' -delete
 }
 
 imports_of_module()
