@@ -9,6 +9,9 @@
 /* The whole VM traps WFE for so long afterwards, as it may well happen again */
 #define STARVED_HOLD_NS	(10 * NSEC_PER_MSEC)
 
+/* But a vCPU traps only so often for the sake of one starvation that is over */
+#define STARVED_EXITS	16
+
 const char *wfx_state_reason(u8 state)
 {
 	static const char *const names[WFX_NR_REASONS] = {
@@ -151,9 +154,26 @@ bool wfx_is_starved(struct wfx_vm *vm)
 }
 
 /* A wait may be for a sibling that lacks a CPU, and could have this one */
-static bool is_in_demand(struct wfx_vm *vm, bool crowded)
+static bool wfe_is_worth_a_trap(struct wfx_vm *vm, struct kvm_vcpu *vcpu, bool crowded)
 {
-	return crowded || wfx_any(vm, WFX_DISPLACED) || wfx_is_starved(vm);
+	u64 until = READ_ONCE(vm->starved_until);
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+	bool needed = crowded || wfx_any(vm, WFX_DISPLACED);
+
+	if (needed || until != v->starved_until) {
+		v->starved_until = until;
+		v->spare_exits = STARVED_EXITS;
+	}
+
+	return needed || (until && v->spare_exits && wfx_is_starved(vm));
+}
+
+void wfx_traps_wfe(struct kvm_vcpu *vcpu)
+{
+	struct wfx_vcpu *v = wfx_vcpu(vcpu);
+
+	if (v->spare_exits)
+		v->spare_exits--;
 }
 
 static void auto_wfi(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
@@ -197,11 +217,12 @@ void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	int wfe = wfx_knob(vm, WFX_WFE_TRAP), wfi = wfx_knob(vm, WFX_WFI_TRAP);
 
 	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE))
-		entry->may_poll = !is_in_demand(vm, crowded) &&
+		entry->may_poll = !crowded && !wfx_any(vm, WFX_DISPLACED) &&
+				  !wfx_is_starved(vm) &&
 				  ktime_get_ns() >= wfx_vcpu(vcpu)->company.shared_until;
 
 	if (wfe == KVM_WFX_TRAP_AUTO) {
-		bool trap = is_in_demand(vm, crowded);
+		bool trap = wfe_is_worth_a_trap(vm, vcpu, crowded);
 
 		set_state(vcpu, entry, KVM_WFX_WFE, trap, trap ? WFX_SHARED : WFX_ALONE);
 	} else {

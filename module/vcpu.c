@@ -10,6 +10,7 @@ void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 
 	wfx_mark(vm, vcpu, WFX_RUNNING, !wfx_is(vm, vcpu, WFX_WAITING));
 	wfx_mark(vm, vcpu, WFX_DISPLACED, false);
+	wfx_mark(vm, vcpu, WFX_RESTING, false);
 
 	if (v->last_cpu != vcpu->cpu)
 		v->share.other_cpu = v->last_cpu;
@@ -29,7 +30,7 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 		wfx_mark(vm, vcpu, WFX_DISPLACED, true);
 		v->defer.displaced = !v->halted;
 	}
-	wfx_mark(vm, vcpu, WFX_RUNNING, false);
+	wfx_mark(vm, vcpu, WFX_RUNNING, wfx_is(vm, vcpu, WFX_RESTING));
 	wfx_mark(vm, vcpu, WFX_CALLED, false);
 
 	WRITE_ONCE(v->last_cpu, smp_processor_id());
@@ -68,6 +69,9 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_convoy_enter(vm, vcpu));
 	if (runnable > 1 && wfx_park_limit(vm))
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_give_way(vm, vcpu, runnable));
+
+	if (v->reach.vain_wait || (v->halted && v->metered))
+		entry->rest = wfx_rest(vm, vcpu);
 
 	v->share.runnable = runnable;
 	v->halted = false;

@@ -196,7 +196,7 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 
 	/* The rest is dearer to find out, and matters only once the window is no help */
 	if (!view.ready && !view.summoned && !(view.in_window && view.progress)) {
-		suspect = wfx_find_displaced(vm, vcpu, true);
+		suspect = wfx_find_displaced(vm, vcpu, true) ?: wfx_find_resting(vm, vcpu);
 		if (!suspect) {
 			suspect = wfx_find_pending(vm, vcpu);
 			why = KVM_WFX_BOOST_PENDING;
@@ -261,13 +261,6 @@ static void begin_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now)
 	wfx_convoy_wait(vcpu, now);
 }
 
-/* Any other yield, and a fixed window, are the operator's own wish */
-static bool waits_as_mainline(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
-{
-	return wfx_knob(vm, WFX_YIELD) == KVM_WFX_YIELD_WAITER &&
-	       wfx_knob(vm, WFX_SPIN_NS) <= 0 && wfx_stands_back(vm, vcpu);
-}
-
 void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
 	     struct kvm_wfx_action *act)
 {
@@ -285,7 +278,9 @@ void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
 		return;
 	}
 
-	if (first && !kvm_wfx_awaits_kick(vcpu) && waits_as_mainline(vm, vcpu)) {
+	if (first && !kvm_wfx_awaits_kick(vcpu) && wfx_waits_are_ours(vm) &&
+	    wfx_stands_back(vm, vcpu)) {
+		wfx_note_wait(vcpu, false);
 		wfx_wake_ready(vm, vcpu);
 		act->verb = KVM_WFX_YIELD;
 		return;
@@ -299,6 +294,9 @@ void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
 		word_wait(vm, vcpu, now, act);
 	else if (first)
 		blind_wait(vm, vcpu, yield, now, act);
+
+	if (first)
+		wfx_note_wait(vcpu, wfx_vcpu(vcpu)->wait.recognised || act->target);
 }
 
 void wfx_wfe_done(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
@@ -306,6 +304,8 @@ void wfx_wfe_done(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 	struct wfx_vm *vm = to_wfx_vm(p);
 	bool timed_out;
+
+	wfx_traps_wfe(vcpu);
 
 	if (!v->wait.recognised) {
 		v->wait.pc = *vcpu_pc(vcpu);

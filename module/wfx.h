@@ -13,7 +13,7 @@
 #include "imports.h"
 #include "knob.h"
 
-/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for the last two. */
+/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for SUMMONED and CALLED. */
 enum wfx_set {
 	/* Has a CPU, and is not in a recognised wait */
 	WFX_RUNNING,
@@ -25,6 +25,8 @@ enum wfx_set {
 	WFX_SUMMONED,
 	/* A sibling has just given it a CPU */
 	WFX_CALLED,
+	/* Is left to KVM for a while, and counts as WFX_RUNNING whatever it does */
+	WFX_RESTING,
 	WFX_NR_SETS
 };
 
@@ -60,6 +62,8 @@ struct wfx_vcpu {
 	u8 trap_state[KVM_WFX_NR_INSNS];	/* shared */
 	struct wfx_company company;
 	struct wfx_idle idle;
+	u64 starved_until;	/* the VM's, when it last looked */
+	u8 spare_exits;		/* WFEs that may still trap for that alone */
 	bool direct_irqs;	/* as in wfx_wfi_view, at its last halt */
 	bool metered;		/* likewise */
 	u64 halt_start;
@@ -68,8 +72,12 @@ struct wfx_vcpu {
 	u64 preempted_at;	/* that time, if it left for another task */
 
 	/* reach.c */
-	unsigned long reach_until;	/* in jiffies */
-	bool stands_back;
+	struct {
+		unsigned long check_at;	/* in jiffies */
+		bool stands_back;
+		bool vain_wait;		/* the policy added nothing to its last exit, a WFE */
+		u8 vain_waits;		/* such waits in a row */
+	} reach;
 
 	/* wait.c */
 	struct {
@@ -192,6 +200,12 @@ static inline u32 wfx_park_limit(const struct wfx_vm *vm)
 	return wfx_knob(vm, WFX_YIELD) == KVM_WFX_YIELD_WAITER ? wfx_knob(vm, WFX_PARK_NS) : 0;
 }
 
+/* Any other yield, and a fixed window, are the operator's own wish */
+static inline bool wfx_waits_are_ours(const struct wfx_vm *vm)
+{
+	return wfx_knob(vm, WFX_YIELD) == KVM_WFX_YIELD_WAITER && wfx_knob(vm, WFX_SPIN_NS) <= 0;
+}
+
 /* settings.c */
 void wfx_settings_init(void);
 void wfx_settings_start(struct wfx_vm *vm, bool existing);
@@ -242,6 +256,7 @@ bool wfx_help_is_coming(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_summoned(struct wfx_vm *vm, struct kvm_vcpu *sender, u64 now);
 struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool in_kernel);
+struct kvm_vcpu *wfx_find_resting(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_spare(struct wfx_vm *vm, struct kvm_vcpu *me);
 void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me);
 
@@ -265,12 +280,15 @@ const char *wfx_state_reason(u8 state);
 void wfx_traps_load(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 void wfx_traps_put(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 void wfx_traps_halt(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+void wfx_traps_wfe(struct kvm_vcpu *vcpu);
 bool wfx_is_starved(struct wfx_vm *vm);
 void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
 		      bool crowded);
 
 /* reach.c */
 bool wfx_stands_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+void wfx_note_wait(struct kvm_vcpu *vcpu, bool helped);
+unsigned int wfx_rest(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 
 /* wait.c */
 void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
