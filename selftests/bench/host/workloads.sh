@@ -70,11 +70,11 @@ steal_accuracy()
 # while_merging COMMAND: a guest's COMMAND, with KSM at work on the guest's memory.
 while_merging()
 {
-	read -r first <$KSM/pages_sharing
-	echo 1 >$KSM/run
+	read -r first <"$KSM/pages_sharing"
+	echo 1 >"$KSM/run"
 	ask "$1"
-	echo 0 >$KSM/run
-	read -r last <$KSM/pages_sharing
+	echo 0 >"$KSM/run"
+	read -r last <"$KSM/pages_sharing"
 	echo "pages_merged=$((last - first))"
 }
 
