@@ -130,7 +130,7 @@ OTHERS = (
            shown=("pages_merged",)),
     loaded("vhost", "4 vCPUs, their vhost thread and a client on the host share 2 CPUs. The rate is"
            " that of the client's TCP requests to a SCHED_FIFO server in the guest while the guest"
-           " works.", (f"{CROWDED} {VHOST}",), hackbench(20), reps=5, how="with_requests",
+           " works.", (f"{CROWDED} {VHOST}",), hackbench(20), reps=8, how="with_requests",
            setup="start_network; ask 'bench-realtime $(pidof bench-request)'",
            more=("rate_per_s",)),
 )
