@@ -147,18 +147,35 @@ int cmd_get(const struct options *opts)
 	return 0;
 }
 
+/* The shell has split $(cat FILE) at every space, also inside a setting */
+static bool parse_words(struct policy *policy, char **words, int count)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+	bool good = false;
+
+	for (int i = 0; i < count; i++)
+		fprintf(out, "%s ", words[i]);
+	must(fclose(out) ? NULL : text);
+
+	if (count > 1 && strchr(text, '#'))
+		complain("cannot tell where the comment behind '#' ends; quote the whole text, as in \"$(cat FILE)\"");
+	else
+		good = !policy_parse(policy, text);
+	free(text);
+
+	return good;
+}
+
 int cmd_set(const struct options *opts)
 {
-	struct policy policy = {};
+	struct policy policy;
 	struct vms vms;
-	int status = 0;
+	int status;
 
-	for (int i = 1; i < opts->nr_args; i++) {
-		if (policy_parse(&policy, opts->args[i]))
-			status = EXIT_USAGE;
-	}
-	if (status)
-		return status;
+	if (!parse_words(&policy, opts->args + 1, opts->nr_args - 1))
+		return EXIT_USAGE;
 
 	if (vms_find(&vms, opts->args[0]))
 		return EXIT_FAILURE;

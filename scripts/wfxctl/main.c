@@ -82,7 +82,8 @@ static bool parse_period(const char *what, const char *text, uint64_t *ns)
 	if (!parse_time(text, NSEC_PER_SEC, ns) && *ns >= NSEC_PER_MSEC && *ns <= LONGEST_NS)
 		return true;
 
-	complain("%s takes a time from 1ms to a year, such as 2 or 500ms; not '%s'", what, text);
+	complain("%s takes a time from 1ms to a year, such as 2 or 500ms; not '%s'%s", what, text,
+		 time_fault(text, NSEC_PER_SEC));
 
 	return false;
 }

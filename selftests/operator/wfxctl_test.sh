@@ -80,6 +80,50 @@ test_values_and_units()
 	must_have "$id" spin_ns=auto park_ns=0 halt_poll_ns=stock pv=none
 }
 
+test_units_as_people_write_them()
+{
+	paused vm
+	for time in 20usec '20 usecs' '20 microseconds' 0.02msec '0.02 Milliseconds' 20000nsec \
+		    0.00002sec "$(printf '20\302\240\302\265sec')"; do
+		wfxctl set vm spin_ns=0
+		wfxctl set vm "spin_ns=$time"
+		must_have "$id" spin_ns=20000
+	done
+	wfxctl stat 10msec 1
+	expect 2 wfxctl stat 0,5 1
+	holds err 'no comma'
+}
+
+# shellcheck disable=SC2046,SC2059,SC2086 # The shell splits these, as it does for a user.
+test_saved_policy()
+{
+	paused vm
+	while read -r saved; do
+		printf "$saved" >"$dir/saved"
+		wfxctl set vm $MAINLINE
+		wfxctl set vm $(cat "$dir/saved")
+		must_have "$id" yield=ipi spin_ns=20000 pv=defer,idle
+		wfxctl set vm $MAINLINE
+		wfxctl set vm "$(cat "$dir/saved")"
+		must_have "$id" yield=ipi spin_ns=20000 pv=defer,idle
+	done <<-'EOF'
+		\357\273\277yield=ipi\nspin_ns=20000\npv=defer,idle\n
+		\357\273\277\r\nyield=ipi\r\n\r\nspin_ns=20000 \r\npv=defer,idle\r\n\r\n
+		yield = ipi\n\tspin_ns = 20 us\npv = defer, idle
+		yield="ipi"\nspin_ns='20 us'\npv="defer idle"\n
+	EOF
+
+	# Split into words, a setting in a comment would look like any other.
+	printf '# locked=1\nyield=none # for now\n' >"$dir/saved"
+	expect 2 wfxctl set vm $(cat "$dir/saved")
+	holds err 'comment.*quote the whole text'
+	must_have "$id" yield=ipi locked=0
+	wfxctl set vm "$(cat "$dir/saved")"
+	must_have "$id" yield=none locked=0
+	expect 2 wfxctl set vm '# locked=1'
+	holds err 'no setting'
+}
+
 test_mistakes_change_nothing()
 {
 	paused vm
@@ -92,8 +136,12 @@ test_mistakes_change_nothing()
 		park_ns=5us|park_ns cannot be '5us'; it takes 0, 10us to 10ms
 		spin_ns=20 parsecs|spin_ns .* auto, 0 to 1ms
 		spin_ns=-1|spin_ns
-		spin_ns=1.000|spin_ns
-		spin_ns=0.0005us|spin_ns
+		spin_ns=0,5ms|spin_ns cannot be '0,5ms' .write no comma
+		park_ns=1,000us|no comma
+		park_ns=1 000 us|nothing between thousands
+		spin_ns=20uss|the units are ns, us, ms and s
+		spin_ns=1.000|nanoseconds take no point
+		spin_ns=0.0005us|nothing finer than 1ns
 		spin_ns=18446744073709551617|spin_ns
 		spin_ns=|spin_ns
 		pv=idle,|pv .* preempted,defer,spinlock,idle

@@ -28,16 +28,34 @@ const struct knob knobs[NR_KNOBS] = {
 	[LOCKED] = { "locked", "LOCKED", "0", .words = { "0", "1" } },
 };
 
+/* A copy in which what an editor does not show is white space, with none at either end */
 static char *trimmed(const char *text)
 {
-	size_t len;
+	/* The byte-order mark, and the two spaces that do not break a line */
+	static const char *const unseen[] = { "\ufeff", "\u00a0", "\u202f" };
+	char *copy = must(malloc(strlen(text) + 1));
+	size_t len = 0;
 
-	text += strspn(text, SPACE);
-	len = strlen(text);
-	while (len && isspace((unsigned char)text[len - 1]))
+	while (*text) {
+		size_t width = 0;
+		char c;
+
+		for (size_t i = 0; i < ARRAY_SIZE(unseen); i++) {
+			if (!strncmp(text, unseen[i], strlen(unseen[i])))
+				width = strlen(unseen[i]);
+		}
+
+		c = width ? ' ' : *text;
+		if (len || !isspace((unsigned char)c))
+			copy[len++] = c;
+		text += width ? width : 1;
+	}
+
+	while (len && isspace((unsigned char)copy[len - 1]))
 		len--;
+	copy[len] = '\0';
 
-	return must(strndup(text, len));
+	return copy;
 }
 
 static int find_word(const char *const *words, const char *text, size_t len)
@@ -124,18 +142,27 @@ char *describe_knob(enum knob_id id)
 	return must(fclose(out) ? NULL : text);
 }
 
-int find_knob(const char *key)
+static int knob_called(const char *key)
 {
-	char names[NR_KNOBS * 16];
-	int len = 0;
-
 	for (int id = 0; id < NR_KNOBS; id++) {
 		if (!strcasecmp(key, knobs[id].name))
 			return id;
-		len += snprintf(names + len, sizeof(names) - len, "%s%s", id ? ", " : "",
-				knobs[id].name);
 	}
 
+	return -ENOENT;
+}
+
+int find_knob(const char *key)
+{
+	int id = knob_called(key), len = 0;
+	char names[NR_KNOBS * 16];
+
+	if (id >= 0)
+		return id;
+
+	for (id = 0; id < NR_KNOBS; id++)
+		len += snprintf(names + len, sizeof(names) - len, "%s%s", id ? ", " : "",
+				knobs[id].name);
 	complain("unknown key '%s'; the keys are %s", key, names);
 
 	return -ENOENT;
@@ -155,7 +182,8 @@ int policy_set(struct policy *policy, const char *key, const char *value)
 	} else {
 		char *allowed = describe_knob(id);
 
-		complain("%s cannot be '%s'; it takes %s", knobs[id].name, text, allowed);
+		complain("%s cannot be '%s'%s; it takes %s", knobs[id].name, text,
+			 knobs[id].max_ns ? time_fault(text, 1) : "", allowed);
 		free(allowed);
 	}
 
@@ -165,22 +193,90 @@ int policy_set(struct policy *policy, const char *key, const char *value)
 	return ret;
 }
 
-int policy_parse(struct policy *policy, const char *setting)
+static char *skip_space(char *text)
 {
-	const char *equals = strchr(setting, '=');
-	char *key;
-	int ret;
+	return text + strspn(text, SPACE);
+}
 
-	if (!equals) {
-		complain("'%s' is not of the form key=value", setting);
-		return -EINVAL;
+/* The "=" behind the word at @text, if that is a key */
+static char *equals_of(char *text)
+{
+	text = skip_space(text + strcspn(text, "=" SPACE));
+
+	return *text == '=' ? text : NULL;
+}
+
+/* A value is one word. A time or a list can have more, and runs up to the next key. */
+static char *end_of_value(const char *key, char *text)
+{
+	int id = knob_called(key);
+	bool is_word = id >= 0 && !knobs[id].max_ns && !knobs[id].items[0];
+
+	for (char *word; *(word = skip_space(text)) && !equals_of(word);) {
+		text = word + strcspn(word, SPACE);
+		if (is_word)
+			break;
 	}
 
-	key = must(strndup(setting, equals - setting));
-	ret = policy_set(policy, key, equals + 1);
+	return text;
+}
+
+/* Takes the setting at *@text, and steps over it even if it is bad */
+static int take_setting(struct policy *policy, char **text)
+{
+	char *start = *text, *equals = equals_of(start), *key, *value;
+	int ret = -EINVAL;
+
+	key = must(strndup(start, strcspn(start, "=" SPACE)));
+	if (equals) {
+		*text = end_of_value(key, equals + 1);
+		start = skip_space(equals + 1);
+		if (*text - start >= 2 && strchr("\"'", *start) && (*text)[-1] == *start)
+			value = must(strndup(start + 1, *text - start - 2));
+		else
+			value = must(strndup(equals + 1, *text - equals - 1));
+		ret = policy_set(policy, key, value);
+		free(value);
+	} else {
+		*text += strlen(key);
+		complain("'%s' is not of the form key=value", key);
+	}
 	free(key);
 
 	return ret;
+}
+
+int policy_parse(struct policy *policy, const char *settings)
+{
+	char *text = trimmed(settings);
+	struct policy parsed = {};
+	int ret = 0;
+
+	for (char *comment = text; (comment = strchr(comment, '#'));)
+		memset(comment, ' ', strcspn(comment, "\r\n"));
+
+	for (char *rest = skip_space(text); *rest; rest = skip_space(rest)) {
+		if (take_setting(&parsed, &rest))
+			ret = -EINVAL;
+	}
+	free(text);
+
+	if (!ret && policy_is_empty(&parsed)) {
+		complain("there is no setting of the form key=value");
+		ret = -EINVAL;
+	}
+	if (!ret)
+		*policy = parsed;
+
+	return ret;
+}
+
+void policy_print(const struct policy *policy, FILE *file, char separator)
+{
+	for (int id = 0; id < NR_KNOBS; id++) {
+		if (policy->value[id][0])
+			fprintf(file, "%s=%s%c", knobs[id].name, policy->value[id], separator);
+	}
 }
 
 bool policy_is_empty(const struct policy *policy)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum knob_id {
 	WFE_TRAP,
@@ -41,7 +42,11 @@ struct policy {
 /* These complain, with the key and what it allows, and return a negative errno */
 int find_knob(const char *key);
 int policy_set(struct policy *policy, const char *key, const char *value);
-int policy_parse(struct policy *policy, const char *setting);
+/* Replaces @policy by key=value settings, with white space or "#" comments between them */
+int policy_parse(struct policy *policy, const char *settings);
+
+/* Each key=value, and @separator behind it */
+void policy_print(const struct policy *policy, FILE *file, char separator);
 
 bool policy_is_empty(const struct policy *policy);
 bool policy_has(const struct policy *policy, enum knob_id knob, const char *value);

@@ -8,27 +8,38 @@
 
 #define DIGITS	"0123456789"
 
+/* The micro sign or the Greek letter can stand for "u" */
 static const struct {
-	const char *name;
 	uint64_t ns;
+	/* The first is the one that is printed */
+	const char *names[8];
 } units[] = {
-	{ "s", NSEC_PER_SEC },
-	{ "ms", NSEC_PER_MSEC },
-	{ "us", NSEC_PER_USEC },
-	{ "ns", 1 },
-	/* The micro sign, and the Greek letter */
-	{ "\u00b5s", NSEC_PER_USEC },
-	{ "\u03bcs", NSEC_PER_USEC },
+	{ NSEC_PER_SEC, { "s", "sec", "second" } },
+	{ NSEC_PER_MSEC, { "ms", "msec", "millisecond" } },
+	{ NSEC_PER_USEC, { "us", "usec", "microsecond",
+			   "\u00b5s", "\u00b5sec", "\u03bcs", "\u03bcsec" } },
+	{ 1, { "ns", "nsec", "nanosecond" } },
 };
 
-static uint64_t unit_of(const char *name, uint64_t bare_ns)
+/* A name that is more than a symbol has a plural */
+static bool is_called(const char *text, const char *name)
+{
+	size_t len = strlen(name);
+
+	return !strncasecmp(text, name, len) &&
+	       (!text[len] || (name[len - 1] != 's' && !strcasecmp(text + len, "s")));
+}
+
+static uint64_t unit_of(const char *text, uint64_t bare_ns)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (!strcasecmp(name, units[i].name))
-			return units[i].ns;
+		for (const char *const *name = units[i].names; *name; name++) {
+			if (is_called(text, *name))
+				return units[i].ns;
+		}
 	}
 
-	return *name ? 0 : bare_ns;
+	return *text ? 0 : bare_ns;
 }
 
 int parse_time(const char *text, uint64_t bare_ns, uint64_t *ns)
@@ -65,6 +76,24 @@ int parse_time(const char *text, uint64_t bare_ns, uint64_t *ns)
 	return 0;
 }
 
+const char *time_fault(const char *text, uint64_t bare_ns)
+{
+	const char *rest = text + strspn(text, DIGITS ". \t");
+	uint64_t unit = unit_of(rest, bare_ns), ns;
+
+	/* "1,000us" is a thousand to some writers, and one to others */
+	if (*rest == ',')
+		return " (write no comma: a fraction is 0.5ms, and a thousand is 1000us)";
+	if (rest == text || parse_time(text, bare_ns, &ns) != -EINVAL)
+		return "";
+	if (!unit)
+		return " (the units are ns, us, ms and s)";
+	if (unit == 1 && strchr(text, '.'))
+		return " (nanoseconds take no point: give another unit, or digits alone)";
+
+	return " (write one number, with nothing between thousands and nothing finer than 1ns)";
+}
+
 struct time_text format_time(uint64_t ns)
 {
 	struct time_text result = { "0" };
@@ -74,7 +103,7 @@ struct time_text format_time(uint64_t ns)
 		i++;
 	if (ns)
 		snprintf(result.text, sizeof(result.text), "%" PRIu64 "%s", ns / units[i].ns,
-			 units[i].name);
+			 units[i].names[0]);
 
 	return result;
 }

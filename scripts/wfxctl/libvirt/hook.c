@@ -71,11 +71,9 @@ static void save(const char *domain, const struct policy *policy)
 
 static bool load(const char *domain, struct policy *policy)
 {
-	char *path = state_of(domain), *text = read_text(AT_FDCWD, path), *rest = text, *line;
-	bool good = text;
+	char *path = state_of(domain), *text = read_text(AT_FDCWD, path);
+	bool good = text && !policy_parse(policy, text);
 
-	while (good && (line = strsep(&rest, "\n")))
-		good = !policy_parse(policy, line);
 	free(text);
 	free(path);
 
