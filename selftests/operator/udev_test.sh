@@ -69,6 +69,29 @@ test_by_comm()
 	await has "$id" pv=preempted,defer,spinlock,idle
 }
 
+test_other_names_of_qemu()
+{
+	use_rules qemu
+	paused 'guest=web,process=qemu:web'
+	gets "$id" $DEFAULTS pv=preempted,defer,spinlock,idle
+	end "$pid"
+	ln -s /usr/bin/qemu-system-aarch64 "$dir/kvm"
+	"$dir/kvm" -accel kvm -cpu host -M virt,gic-version=host -m 32 -nodefaults -display none -S &
+	await has_vcpus $!-0 1
+	gets $!-0 $DEFAULTS pv=preempted,defer,spinlock,idle
+}
+
+# After the reload in gets(), as after a guest's reboot, a new directory has the old name.
+test_cloud_hypervisor()
+{
+	use_rules cloud-hypervisor
+	ln -s /selftests/kvm_wfx/example-vmm "$dir/cloud-hypervisor"
+	vmm sh -c "exec $dir/cloud-hypervisor"
+	await has "$id" pv=preempted,defer,spinlock,idle
+	reload_module
+	gets "$id" $DEFAULTS pv=preempted,defer,spinlock,idle
+}
+
 test_by_uid()
 {
 	echo jailed:x:10123:65534::/:/bin/sh >>/etc/passwd
@@ -101,15 +124,43 @@ in_pod()
 test_by_cgroup()
 {
 	use_rules kubernetes
-	in_pod kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod1.slice
-	gets "$id" $DEFAULTS wfi_trap=trap halt_poll_ns=0 locked=1
-	end "$pid"
-	in_pod kubepods/pod2
-	gets "$id" $DEFAULTS wfi_trap=auto halt_poll_ns=stock locked=1
-	end "$pid"
+	for cgroup in kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod1.slice \
+		      kubepods/besteffort/pod2 kubepods/pod3 kubepods.slice/kubepods-pod4.slice \
+		      kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-pod5.slice \
+		      kata_overhead/6; do
+		in_pod $cgroup
+		gets "$id" $DEFAULTS wfi_trap=trap halt_poll_ns=0 locked=1
+		end "$pid"
+	done
 	in_pod machine.slice
 	udevadm settle
 	must_have "$id" locked=0
+}
+
+# A VM that fits three rules, which come after it has started.
+test_trigger_applies_a_rule_once()
+{
+	use_rules
+	echo jailed:x:10123:65534::/:/bin/sh >>/etc/passwd
+	chmod 666 /dev/kvm
+	ln -s /selftests/kvm_wfx/example-vmm "$dir/kvm"
+	chmod 755 "$dir"
+	vmm su jailed -c "exec $dir/kvm"
+	mkdir -p /sys/fs/cgroup/kubepods/pod1
+	echo "$pid" >/sys/fs/cgroup/kubepods/pod1/cgroup.procs
+	udevadm settle
+	must_have "$id" locked=0 pv=none
+
+	cp $EXAMPLES/*.rules /etc/udev/rules.d
+	udevadm control --reload
+	trigger add
+	must_have "$id" locked=1
+
+	wfxctl set "$id" $MAINLINE
+	for action in change add change; do
+		trigger $action
+		must_have "$id" $MAINLINE
+	done
 }
 
 run_tests "$@"

@@ -126,6 +126,13 @@ start_udev()
 	await udevadm control --ping
 }
 
+# trigger ACTION
+trigger()
+{
+	udevadm trigger --action="$1" --subsystem-match=kvm_wfx
+	udevadm settle
+}
+
 reload_module()
 {
 	rmmod kvm_wfx
