@@ -9,6 +9,9 @@ OUTPUT ?= build
 PREFIX ?= /usr/local
 SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),,$(PREFIX))/etc
 LIBEXECDIR = $(PREFIX)/libexec/kvm-wfx
+# What libvirt's link leads to. AppArmor lets libvirtd run nothing in /usr/local or
+# libexec, and Debian's SELinux policy nothing in /etc. Both allow /usr/bin.
+HOOK = $(if $(filter /etc,$(abspath $(SYSCONFDIR))),/usr,$(PREFIX))/bin/kvm-wfx-hook
 
 VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' ../debian/changelog)
 ifeq ($(origin CC),default)
@@ -49,16 +52,20 @@ $(OUTPUT)/probes.skel.h: trace/probes.bpf.c trace/maps.h
 
 root = $(DESTDIR)$(PREFIX)
 
+fill_in = sed -e 's|@LIBEXECDIR@|$(LIBEXECDIR)|' -e 's|@BINDIR@|$(PREFIX)/bin|'
+
+# libvirt may run the hook at any moment, so the link comes last.
 install: all
 	install -D -t '$(root)/bin' $(OUTPUT)/wfxctl
 	install -D -t '$(DESTDIR)$(LIBEXECDIR)' $(OUTPUT)/libvirt-hook
 	install -D -m 644 -t '$(root)/share/man/man8' wfxctl.8
 	install -D -m 644 wfxctl.bash '$(root)/share/bash-completion/completions/wfxctl'
 	install -D -m 644 -t '$(root)/share/kvm-wfx/examples' ../../Documentation/examples/*
-	install -D -m 644 -t '$(root)/lib/udev/rules.d' libvirt/60-kvm-wfx-libvirt.rules
-	sed -i 's|@LIBEXECDIR@|$(LIBEXECDIR)|' '$(root)/lib/udev/rules.d/60-kvm-wfx-libvirt.rules'
+	$(fill_in) libvirt/60-kvm-wfx-libvirt.rules | \
+		install -D -m 644 /dev/stdin '$(root)/lib/udev/rules.d/60-kvm-wfx-libvirt.rules'
+	$(fill_in) libvirt/kvm-wfx-hook | install -D /dev/stdin '$(DESTDIR)$(HOOK)'
 	install -d '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d'
-	ln -sf '$(LIBEXECDIR)/libvirt-hook' '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d/kvm-wfx'
+	ln -sf '$(HOOK)' '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d/kvm-wfx'
 
 clean:
 	$(RM) $(foreach o,$(lib) $(wfxctl) $(hook),$o $(o:.o=.d)) \

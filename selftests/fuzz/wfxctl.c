@@ -38,6 +38,8 @@ static void fuzz_time(const char *text)
 
 	if (!parse_time(text, 1, &ns))
 		assert(!parse_time(format_time(ns).text, 1, &again) && again == ns);
+	if (*time_fault(text, 1))
+		assert(parse_time(text, 1, &ns));
 }
 
 static void fuzz_escapes(const char *text)
@@ -61,8 +63,10 @@ static void fuzz_files(char *text, size_t size)
 	struct policy policy = {};
 	struct symbols symbols;
 
-	if (!read_metadata(file, &policy))
+	if (read_metadata(file, &policy) == METADATA_GOOD)
 		check_policy(&policy);
+	else
+		assert(policy_is_empty(&policy));
 
 	rewind(file);
 	if (!symbols_read(&symbols, file, "map")) {

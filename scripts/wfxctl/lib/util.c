@@ -127,3 +127,10 @@ int write_text(int dir, const char *name, const char *text)
 
 	return ret;
 }
+
+size_t stem_length(const char *name, const char *extension)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && !strcmp(dot, extension) ? dot - name : 0;
+}

@@ -37,4 +37,7 @@ char *read_text(int dir, const char *name);
 /* Returns 0 or a negative errno */
 int write_text(int dir, const char *name, const char *text);
 
+/* The length of a file's name without @extension, such as ".xml"; or 0 if it has another */
+size_t stem_length(const char *name, const char *extension);
+
 #endif

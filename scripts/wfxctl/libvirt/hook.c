@@ -1,202 +1,186 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libvirt's qemu.d hook, which gives a domain the policy in its <metadata>:
+ * The program behind libvirt's qemu.d hook, which gives a domain the policy in its
+ * <metadata>:
  *
  *	libvirt-hook DOMAIN OPERATION ... <XML
  *
+ * It fails only to refuse a fresh start with a wrong policy. It gives libvirt no
+ * standard output, which would be taken for new XML.
+ *
  * libvirt knows nothing of a reload of the module. So the hook keeps each running
- * domain's policy in STATE_DIR, and udev calls it for every VM that appears:
+ * domain's policy, and udev calls it:
  *
- *	libvirt-hook --added VM
- *
- * It never calls libvirt, which is waiting for it, and writes nothing to standard
- * output, which libvirt would take for new XML.
+ *	libvirt-hook --added VM		applies that policy
+ *	libvirt-hook --present VM	prints the values that its keys have now
  */
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <syslog.h>
-#include <unistd.h>
 
 #include "../lib/util.h"
 #include "../lib/vm.h"
+#include "domain.h"
+#include "guard.h"
 #include "metadata.h"
+#include "state.h"
 
-#define STATE_DIR	"/run/kvm-wfx"
-#define STATE_SUFFIX	".policy"
-#define PID_DIR		"/run/libvirt/qemu"
-#define TIMEOUT_S	30
+/* kvm-wfx-hook tells this from the 1 or 127 of a program that cannot be loaded */
+#define EXIT_REFUSED	65
 
-/* Only root can write this file, whereas anyone can give a QEMU a domain's name */
-static char *pid_of(const char *domain)
-{
-	char *path = format(PID_DIR "/%s.pid", domain), *pid = read_text(AT_FDCWD, path);
-
-	free(path);
-
-	return pid;
-}
-
-static char *state_of(const char *domain)
-{
-	return format(STATE_DIR "/%s" STATE_SUFFIX, domain);
-}
-
-static void save(const char *domain, const struct policy *policy)
-{
-	char *path = state_of(domain);
-	char *next = format(STATE_DIR "/%d.new", getpid());
-	FILE *file;
-
-	if (policy_is_empty(policy)) {
-		unlink(path);
-	} else {
-		mkdir(STATE_DIR, 0755);
-		file = fopen(next, "we");
-		for (int id = 0; file && id < NR_KNOBS; id++) {
-			if (policy->value[id][0])
-				fprintf(file, "%s=%s\n", knobs[id].name, policy->value[id]);
-		}
-		if (!file || fclose(file) || rename(next, path))
-			complain("%s: %s", path, strerror(errno));
-	}
-
-	free(next);
-	free(path);
-}
-
-static bool load(const char *domain, struct policy *policy)
-{
-	char *path = state_of(domain), *text = read_text(AT_FDCWD, path);
-	bool good = text && !policy_parse(policy, text);
-
-	free(text);
-	free(path);
-
-	return good;
-}
-
-/* Returns whether it did. @before, if given, receives all the settings that the VM had. */
-static bool apply(const char *which, const struct policy *policy, struct policy *before)
+static bool apply(const char *vm, const struct policy *policy)
 {
 	struct vms vms;
 	bool done;
 
-	if (vms_find(&vms, which))
+	if (vms_find(&vms, vm))
 		return false;
 
 	done = !vms_apply(&vms, policy);
-	if (done && before)
-		*before = vms.vm->policy;
 	vms_free(&vms);
 
 	return done;
 }
 
-/*
- * After a reload a VM has mainline's settings, not the defaults that it started
- * with, so those that the metadata leaves out are kept as well. While the module
- * is away, they are the ones that were kept last.
- */
-static void started(const char *domain, const struct policy *policy)
+static void apply_to_domain(const char *domain, const struct policy *policy)
 {
-	struct policy whole = {};
-	char *pid = pid_of(domain);
-	char *vm = pid ? format("%d-0", atoi(pid)) : NULL;
+	pid_t pid = domain_pid(domain);
+	char *vm = format("%d-0", pid);
 
-	if (!policy_is_empty(policy) && !(vm && apply(vm, policy, &whole))) {
+	if (!policy_is_empty(policy) && !(pid && apply(vm, policy)))
 		complain("domain %s runs without its policy%s", domain,
-			 vm ? "" : ": it has no pid file in " PID_DIR);
-		load(domain, &whole);
+			 pid ? "" : ": it has no pid file in " LIBVIRT_RUN_DIR);
+	free(vm);
+}
+
+/*
+ * libvirt says "prepare" for every QEMU, fresh or not. It announces a migration or a
+ * restore beforehand, but not a return to a snapshot. In doubt the domain may start.
+ */
+static int prepare(const char *domain)
+{
+	struct policy policy;
+
+	/* libvirt shows standard error to whoever starts the domain */
+	use_syslog = false;
+	if (state_take_incoming(domain) || read_metadata(stdin, &policy) != METADATA_WRONG)
+		return 0;
+
+	/* Where no note can be made, the lack of one proves nothing */
+	if (!state_mark_incoming(domain) || !state_take_incoming(domain))
+		return 0;
+
+	return domain_has_bad_snapshot(domain) ? 0 : EXIT_REFUSED;
+}
+
+static void start(const char *domain, bool has_vm)
+{
+	struct policy policy;
+
+	if (read_metadata(stdin, &policy))
+		complain("domain %s runs without a policy from its metadata", domain);
+
+	state_save(domain, &policy);
+	if (has_vm)
+		apply_to_domain(domain, &policy);
+}
+
+/* Applies only what is new in the metadata, so that a later "wfxctl set" stands */
+static void reconnect(const char *domain)
+{
+	struct policy policy, saved;
+
+	if (read_metadata(stdin, &policy)) {
+		complain("domain %s keeps the settings that it has", domain);
+		return;
 	}
+
+	state_load(domain, &saved);
+	state_save(domain, &policy);
+	for (int id = 0; id < NR_KNOBS; id++) {
+		if (policy_has(&saved, id, policy.value[id]))
+			policy.value[id][0] = '\0';
+	}
+	apply_to_domain(domain, &policy);
+}
+
+static int serve_libvirt(char **args)
+{
+	const char *domain = args[0], *operation = args[1];
+
+	if (strchr(domain, '/'))
+		return 0;
+	if (!strcmp(operation, "prepare"))
+		return prepare(domain);
+
+	/* libvirt waits for the end of these pipes, which a process that hangs would hold */
+	if (!freopen("/dev/null", "w", stdout) || !freopen("/dev/null", "w", stderr))
+		return 0;
+
+	if (!strcmp(operation, "migrate") || !strcmp(operation, "restore"))
+		state_mark_incoming(domain);
+	else if (!strcmp(operation, "start") || !strcmp(operation, "started"))
+		start(domain, !strcmp(operation, "started"));
+	else if (!strcmp(operation, "reconnect"))
+		reconnect(domain);
+	else if (!strcmp(operation, "release"))
+		state_save(domain, &(struct policy){});
+
+	return 0;
+}
+
+static void print_present(const char *vm, struct policy *policy)
+{
+	struct vms vms;
+
+	if (vms_find(&vms, vm))
+		return;
 
 	for (int id = 0; id < NR_KNOBS; id++) {
 		if (policy->value[id][0])
-			memcpy(whole.value[id], policy->value[id], sizeof(whole.value[id]));
+			memcpy(policy->value[id], vms.vm->policy.value[id], sizeof(*policy->value));
 	}
-
-	save(domain, &whole);
-	free(vm);
-	free(pid);
+	policy_print(policy, stdout, ' ');
+	vms_free(&vms);
 }
 
-static void added(const char *vm)
+static int serve_udev(char **args)
 {
-	DIR *dir = opendir(STATE_DIR);
-	struct dirent *entry;
-
-	while (dir && (entry = readdir(dir))) {
-		char *suffix = strrchr(entry->d_name, '.'), *domain, *pid;
-		struct policy policy = {};
-
-		if (!suffix || strcmp(suffix, STATE_SUFFIX))
-			continue;
-
-		domain = must(strndup(entry->d_name, suffix - entry->d_name));
-		pid = pid_of(domain);
-		if (pid && atoi(pid) == atoi(vm) && load(domain, &policy))
-			apply(vm, &policy, NULL);
-		free(pid);
-		free(domain);
-	}
-
-	if (dir)
-		closedir(dir);
-}
-
-static void handle(const char *domain, const char *operation)
-{
-	bool is_start = !strcmp(operation, "start");
+	const char *vm = args[1];
+	char *domain = state_find(atoi(vm));
 	struct policy policy = {};
 
-	if (strchr(domain, '/'))
-		return;
+	if (domain && !domain_lacks_policy(domain))
+		state_load(domain, &policy);
+	free(domain);
 
-	if (!strcmp(operation, "release"))
-		save(domain, &policy);
-	if (!is_start && strcmp(operation, "started") && strcmp(operation, "reconnect"))
-		return;
+	if (policy_is_empty(&policy))
+		return 0;
 
-	if (read_metadata(stdin, &policy))
-		complain("domain %s keeps the settings that it has", domain);
-	else if (is_start)
-		save(domain, &policy);
+	if (!strcmp(args[0], "--added"))
+		apply(vm, &policy);
 	else
-		started(domain, &policy);
+		print_present(vm, &policy);
+
+	return 0;
 }
 
 int main(int argc, char **argv)
 {
-	struct policy policy = {};
-	pid_t child;
+	bool for_udev;
 
 	if (argc < 3) {
 		complain("usage: libvirt-hook DOMAIN OPERATION ... <XML; see wfxctl(8)");
 		return EXIT_USAGE;
 	}
 
-	/* libvirt shows standard error to whoever starts the domain */
-	if (!strcmp(argv[2], "prepare"))
-		return read_metadata(stdin, &policy);
-
+	/* A domain can have any name, but libvirt gives more arguments */
+	for_udev = argc == 3 && (!strcmp(argv[1], "--added") || !strcmp(argv[1], "--present"));
 	use_syslog = true;
 	openlog("kvm-wfx", 0, LOG_DAEMON);
 
-	/* A failure would kill the VM, so not even a crash or a hang may count as one */
-	child = fork();
-	if (!child) {
-		alarm(TIMEOUT_S);
-		if (argc == 3 && !strcmp(argv[1], "--added"))
-			added(argv[2]);
-		else
-			handle(argv[1], argv[2]);
-	} else if (child > 0) {
-		waitpid(child, NULL, 0);
-	}
+	if (run_guarded(for_udev ? serve_udev : serve_libvirt, argv + 1) == EXIT_REFUSED)
+		return EXIT_REFUSED;
 
 	return 0;
 }

@@ -8,10 +8,17 @@
 
 #define POLICY_NAMESPACE	"urn:kvm-wfx:policy"
 
+enum metadata {
+	METADATA_GOOD,		/* also without a policy */
+	METADATA_WRONG,		/* an element in our namespace is at fault */
+	METADATA_UNREADABLE,	/* something else is */
+};
+
 /*
- * Reads a domain's XML, and takes the attributes of <policy> in its <metadata>.
- * Without one, @policy stays empty. Complains, and returns EXIT_FAILURE; or else 0.
+ * Reads a domain's XML, or a file of libvirt's whose root has the domain as a child,
+ * and takes the attributes of <policy> in its <metadata>. Complains unless that is
+ * good. @policy is empty then, and if there is none.
  */
-int read_metadata(FILE *xml, struct policy *policy);
+enum metadata read_metadata(FILE *xml, struct policy *policy);
 
 #endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the hook remembers about a domain from one call to the next, in /run/kvm-wfx */
+#ifndef WFXCTL_STATE_H
+#define WFXCTL_STATE_H
+
+#include <sys/types.h>
+
+#include "../lib/policy.h"
+
+/* An empty policy leaves no file */
+void state_save(const char *domain, const struct policy *policy);
+
+/* Without a good file, @policy is empty */
+void state_load(const char *domain, struct policy *policy);
+
+/* The domain with a saved policy whose QEMU is @pid, for the caller to free; or NULL */
+char *state_find(pid_t pid);
+
+/* Notes that the domain's next start continues a guest. Returns whether it could. */
+bool state_mark_incoming(const char *domain);
+
+/* Removes that note. Returns whether there was one. */
+bool state_take_incoming(const char *domain);
+
+#endif
