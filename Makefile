@@ -15,6 +15,8 @@ TREE ?= $(CACHE)/worktree
 BASE ?= base
 DIST ?= dist
 PREFIX ?= /usr/local
+# DKMS looks in /usr/src alone.
+DKMSDIR ?= $(if $(filter /usr /usr/local,$(abspath $(PREFIX))),/usr,$(PREFIX))/src
 VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/debian/changelog 2>/dev/null)
 
 .PHONY: help module apply install install-dkms deb kernel-deb bundle worktree export setup \
@@ -25,7 +27,7 @@ help:
 	@echo '  apply KDIR=<tree> [ONLY=guest]'
 	@echo '                        apply the series, or its guest part, to a Linux 7.3.y tree'
 	@echo '  module [KDIR=<tree>]  build kvm_wfx.ko, by default for the running kernel'
-	@echo '  install [DESTDIR=<dir>] [PREFIX=<dir>]'
+	@echo '  install [DESTDIR=<dir>] [PREFIX=<dir>] [SYSCONFDIR=<dir>] [DKMSDIR=<dir>]'
 	@echo '                        install wfxctl, the libvirt hook and the source for DKMS'
 	@echo 'Packages for arm64, into DIST=dist:'
 	@echo '  deb                   the module for DKMS, and wfxctl with hook, rules and manual'
@@ -66,7 +68,7 @@ else
 		$(if $(SYSCONFDIR),SYSCONFDIR='$(SYSCONFDIR)')
 endif
 
-install-dkms: source = $(DESTDIR)$(PREFIX)/src/kvm-wfx-$(VERSION)
+install-dkms: source = $(DESTDIR)$(DKMSDIR)/kvm-wfx-$(VERSION)
 install-dkms:
 	install -D -m 644 -t '$(source)' Kbuild module/dkms.conf
 	install -D -m 644 -t '$(source)/module' $(filter-out %.mod.c,$(wildcard module/*.[ch]))

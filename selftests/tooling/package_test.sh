@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make install and make deb, and those of wfxctl's tests that need tools from outside
-# the rig. operator/system_test.sh installs the packages.
+# the rig. system_test.sh and libvirt_test.sh, in operator/, install the packages.
 # shellcheck disable=SC2016 # the host's shell expands these
 
 # shellcheck source=selftests/tooling/lib.sh
@@ -21,7 +21,8 @@ test_install_honours_destdir_and_prefix()
 	find 'stage dir' ! -type d ! -path "$root/*" >outside
 	equals outside ''
 	[[ -x $root/bin/wfxctl && -f $root/share/man/man8/wfxctl.8 ]]
-	[[ $(readlink "$root/etc/libvirt/hooks/qemu.d/kvm-wfx") == /opt/wfx/libexec/kvm-wfx/* ]]
+	[[ $(readlink "$root/etc/libvirt/hooks/qemu.d/kvm-wfx") == /opt/wfx/bin/kvm-wfx-hook ]]
+	holds "$root/bin/kvm-wfx-hook" "^'/opt/wfx/libexec/kvm-wfx/libvirt-hook' "
 	holds "$root"/lib/udev/rules.d/*.rules '"/opt/wfx/libexec/kvm-wfx/libvirt-hook '
 	holds "$root"/src/kvm-wfx-*/dkms.conf '^PACKAGE_VERSION="[0-9]'
 
@@ -32,13 +33,29 @@ test_install_honours_destdir_and_prefix()
 	[[ -n $(find "$root" -name kvm_wfx.ko) ]]
 }
 
+# Over the link that version 1.0 made.
+test_install_goes_where_libvirt_and_dkms_look()
+{
+	local link=stage/etc/libvirt/hooks/qemu.d/kvm-wfx
+
+	mkdir -p "${link%/*}"
+	ln -s /usr/local/libexec/kvm-wfx/libvirt-hook $link
+	expect 0 make -C "$TOP" install DESTDIR="$PWD/stage"
+	holds stage/usr/src/kvm-wfx-*/dkms.conf '^PACKAGE_NAME="kvm-wfx"'
+	[[ -x stage/usr/local/bin/wfxctl && ! -e stage/usr/local/src ]]
+	[[ $(readlink $link) == /usr/bin/kvm-wfx-hook && -x stage/usr/bin/kvm-wfx-hook ]]
+	holds stage/usr/bin/kvm-wfx-hook "^'/usr/local/libexec/kvm-wfx/libvirt-hook' "
+	holds stage/usr/local/lib/udev/rules.d/*.rules '"/usr/local/bin/wfxctl '
+	[[ $(ls "${link%/*}") == kvm-wfx ]]
+}
+
 test_debs()
 {
 	expect 0 make -s -C "$TOP" deb DIST="$PWD/dist"
 	in_root dpkg-deb --contents "$PWD"/dist/wfxctl_*_arm64.deb >files
 	in_root dpkg-deb --contents "$PWD"/dist/kvm-wfx-dkms_*_all.deb >>files
 	for file in bin/wfxctl man8/wfxctl.8.gz completions/wfxctl qemu.d/kvm-wfx html/operating.html \
-		    examples/70-kvm-wfx-qemu.rules dkms.conf module/wait.c; do
+		    bin/kvm-wfx-hook examples/70-kvm-wfx-qemu.rules dkms.conf module/wait.c; do
 		holds files "/$file( |$)"
 	done
 
