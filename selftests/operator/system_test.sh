@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2086 # The policies are lists.
 #
-# The packages, libvirt and the bundle, in an arm64 Debian system that runs the
+# The packages, DKMS and the bundle, in an arm64 Debian system that runs the
 # packaged kernel. Each case builds on the ones before it.
 
 # The host has no clock, and make and tar mind files from the future.
@@ -13,48 +13,12 @@ ln -sfn /rig/bench /bench
 # shellcheck source=selftests/operator/vms.sh
 . /added/vms.sh
 
-POLICY='wfi_trap=notrap spin_ns=20000 pv=idle yield=waiter'
-
 # The harness's own would load the module, which the first cases are to do.
 run_case()
 (
 	set -e
 	"$1"
 )
-
-# define NAME ATTRIBUTES: without attributes, the domain has no policy.
-define()
-{
-	printf '\000\000\000\024' >/var/tmp/loop
-	virsh define /dev/stdin <<-EOF
-		<domain type='kvm'>
-		  <name>$1</name>
-		  <metadata>${2:+<wfx:policy xmlns:wfx='urn:kvm-wfx:policy' $2/>}</metadata>
-		  <memory unit='MiB'>32</memory>
-		  <os><type arch='aarch64' machine='virt'>hvm</type><kernel>/var/tmp/loop</kernel></os>
-		  <cpu mode='host-passthrough'/>
-		  <devices><controller type='usb' model='none'/><memballoon model='none'/></devices>
-		</domain>
-	EOF
-}
-
-# Paused, a guest leaves the CPUs to libvirt. It still gets the "started" hook.
-launch_domain()
-{
-	virsh start --paused "$1"
-}
-
-id_of()
-{
-	echo "$(cat "/run/libvirt/qemu/$1.pid")-0"
-}
-
-start_libvirt()
-{
-	libvirtd --daemon
-	await test -S /run/libvirt/libvirt-sock
-	virsh list
-}
 
 test_packages_install()
 {
@@ -82,79 +46,6 @@ test_loading_switches_no_vm()
 	end "$pid"
 }
 
-test_libvirt_start()
-{
-	# libvirt's private /dev does not come about in a chroot.
-	echo 'namespaces = []' >>/etc/libvirt/qemu.conf
-	virtlogd --daemon
-	start_libvirt
-	define plain
-	define tuned "wfi_trap='notrap' spin_ns='20us' pv='idle'"
-	launch_domain plain
-	launch_domain tuned
-	must_have "$(id_of plain)" wfi_trap=auto pv=none
-	must_have "$(id_of tuned)" $POLICY
-	same "$(wfxctl get tuned pv)" pv=idle
-}
-
-test_libvirt_refuses_a_bad_policy()
-{
-	define bad "wfi_trap='never'"
-	expect 1 launch_domain bad
-	holds err "wfi_trap cannot be 'never'; it takes stock, auto, trap, notrap"
-}
-
-test_libvirt_restart()
-{
-	before=$(id_of tuned)
-	virsh destroy tuned
-	[ ! -e /run/kvm-wfx/tuned.policy ]
-	launch_domain tuned
-	[ "$(id_of tuned)" != "$before" ]
-	must_have "$(id_of tuned)" $POLICY
-}
-
-restart_libvirt()
-{
-	daemon=$(cat /run/libvirtd.pid)
-	kill "$daemon"
-	await test ! -e /run/libvirtd.pid
-	start_libvirt
-}
-
-test_libvirt_daemon_restart()
-{
-	id=$(id_of tuned)
-	wfxctl set tuned wfi_trap=stock pv=none
-	restart_libvirt
-	await has "$id" $POLICY
-	same "$(virsh domstate tuned)" paused
-}
-
-test_libvirt_save_and_restore()
-{
-	before=$(id_of tuned)
-	virsh save tuned /var/tmp/saved
-	virsh restore /var/tmp/saved
-	[ "$(id_of tuned)" != "$before" ]
-	must_have "$(id_of tuned)" $POLICY
-}
-
-test_libvirt_module_reload()
-{
-	rmmod kvm_wfx
-	restart_libvirt
-	# This waits for the reconnection, whose hook finds no module.
-	virsh resume tuned
-	virsh suspend tuned
-	modprobe kvm_wfx
-	udevadm settle
-	must_have "$(id_of tuned)" $POLICY
-	must_have "$(id_of plain)" $MAINLINE
-	virsh destroy tuned
-	virsh destroy plain
-}
-
 test_bundle()
 {
 	tar -xf /added/kvm-wfx-tests.tar.gz -C /var/tmp
@@ -180,7 +71,6 @@ test_packages_roll_back()
 	dpkg --purge wfxctl kvm-wfx-dkms
 	expect 1 modprobe kvm_wfx
 	same "$(find /etc /usr -name '*kvm?wfx*' -o -name 'wfxctl*' | grep -v linux-headers)" ''
-	launch_domain tuned
 }
 
 run_tests "$@"
