@@ -121,6 +121,12 @@ static void keep_cpu(struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
 	act->verb = wfx_vcpu(vcpu)->wait.deaf ? KVM_WFX_RESUME : KVM_WFX_SPIN;
 }
 
+static void leave_cpu(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
+{
+	act->ns = wfx_park_length(wfx_park_limit(vm), wfx_vcpu(vcpu)->wait.timeouts);
+	act->verb = act->ns ? KVM_WFX_PARK : KVM_WFX_YIELD;
+}
+
 static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu *target,
 		      enum kvm_wfx_boost why, struct kvm_wfx_action *act)
 {
@@ -140,6 +146,9 @@ static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu 
 	} else if (wfx_crowded()) {
 		act->verb = KVM_WFX_PARK;
 		act->ns = limit;
+	} else if (ret < 0 && kvm_wfx_sched() == KVM_WFX_SCHED_QUOTA) {
+		/* It is throttled, and a spin would use up the quota that it waits for */
+		leave_cpu(vm, vcpu, act);
 	} else if (!was_parked) {
 		/* It cannot come here. Alone on this CPU, a yield forfeits nothing. */
 		yield_to_vcpu(act, target, why);
@@ -151,12 +160,6 @@ static void block(struct wfx_vm *vm, struct kvm_wfx_action *act)
 {
 	act->verb = KVM_WFX_PARK;
 	act->ns = wfx_knob(vm, WFX_PARK_NS) ?: BLOCK_NS;
-}
-
-static void leave_cpu(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_action *act)
-{
-	act->ns = wfx_park_length(wfx_park_limit(vm), wfx_vcpu(vcpu)->wait.timeouts);
-	act->verb = act->ns ? KVM_WFX_PARK : KVM_WFX_YIELD;
 }
 
 static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,

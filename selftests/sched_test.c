@@ -100,3 +100,19 @@ WFX_TEST(sched, cpu_max_is_kept)
 	EXPECT_GE((periods + PERIODS / 2) * QUOTA_US, usage);
 	wfx_vm_await_loops(vm, LOOPS);
 }
+
+/* The waiter has a CPU to itself, where it would otherwise spin. */
+WFX_TEST(sched, waiter_parks_for_a_throttled_sibling)
+{
+	const char *group = wfx_cgroup_enter();
+	struct wfx_vm *vm = wfx_vm_create(2, "wfe_trap=trap yield=waiter park_ns=default");
+	struct wfx_vcpu *holder;
+
+	wfx_write(group, "cpu.max", "400000 100000");
+	holder = wfx_vcpu_start(vm, 1, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	wfx_write(wfx_cgroup_isolate(holder->tid), "cpu.max", "1000 100000");
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+
+	WFX_AWAIT(wfx_stat(vm, "yield_fail") >= 20 * LOOPS);
+	EXPECT_LT(wfx_stat(vm, "yield_fail") / 2, wfx_stat(vm, "park_timeout"));
+}

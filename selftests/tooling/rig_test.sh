@@ -103,6 +103,16 @@ test_nodes()
 	done <sizes
 }
 
+test_cores()
+{
+	expect 0 rig --cores smt -- cat /sys/devices/system/cpu/cpu1/topology/thread_siblings_list
+	equals out 0-1
+	expect 0 rig --cores mixed -- sh -c 'cat /sys/devices/system/cpu/cpu?/cpu_capacity'
+	equals out $'1024\n512'
+	expect 2 rig --cores smt --cpus 3 -- true
+	holds err 'even number of CPUs'
+}
+
 test_impossible_nodes()
 {
 	expect 2 rig --nodes 4 -- true
@@ -125,7 +135,8 @@ test_bad_options()
 
 	for option in '--cpus 0' '--cpus 2x' '--memory 1' '--mode el3' '--gic 4' '--seed -1' \
 		      '--add missing' '--disk missing' '--image missing' '--unpack .' '--timeout' \
-		      '--nodes 0' '--nodes 17' '--nodes two' '--frobnicate'; do
+		      '--nodes 0' '--nodes 17' '--nodes two' '--cores big' \
+		      '--frobnicate'; do
 		# shellcheck disable=SC2086
 		expect 2 rig $option
 		holds err "${option% *}"
