@@ -36,7 +36,7 @@ help:
 	@echo '  bundle                the selftests and benchmarks, to copy to a host'
 	@echo 'In the emulated rig (KDIR=<tree> replaces the source from Debian):'
 	@echo '  setup                 fetch the tools and build the kernel; the rest do so too'
-	@echo '  demo                  switch a running guest from stock to our policy'
+	@echo '  demo                  switch a running guest from mainline to our policy'
 	@echo '  bench [ONLY=<case>]   run the benchmarks'
 	@echo '  check [ONLY=<group>]  run the tests'
 	@echo '  check-full [ONLY=<group>]'

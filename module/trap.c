@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whether WFE and WFI trap and an idle guest may poll, decided again at every entry */
+/* Whether WFE and WFI trap and an idle guest may poll, decided again at each entry */
 
 #include "wfx.h"
 

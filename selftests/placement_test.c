@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Boosts between vCPUs on different CPUs, where the scheduler must not or cannot pull. */
+/* Where the scheduler must not or cannot pull a sibling, and where the policy cannot help. */
 #include "lib/harness.h"
 
 #include <sys/prctl.h>
@@ -112,6 +112,26 @@ WFX_TEST(placement, pinned_apart_is_left_to_mainline)
 
 	wfx_thread_confine(vm->vcpu[1].thread, WFX_TEST_CPU);
 	WFX_AWAIT(!acts_over_calls(vm));
+}
+
+/* The first ones are looked at, and then one in each rest. */
+WFX_TEST(placement, unread_waits_are_left_to_mainline)
+{
+	struct wfx_vm *vm = wfx_vm_new(2);
+
+	for (int i = 0; i < vm->nr_vcpus; i++)
+		vm->vcpu[i].guest->sequence = wfx_bare_wfe;
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_UNMASKED);
+	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= 100 * BOOSTS);
+	EXPECT_LT(0, wfx_stat(vm, "wait_fallback"));
+	EXPECT_GT(wfx_stat(vm, "wfe_exits") / 2, wfx_stat(vm, "wait_fallback"));
+
+	/* A rest neither delays an explicit policy nor hides a wait that can be read for long. */
+	wfx_set(vm, "wfe_trap=notrap");
+	EXPECT_EQ(0, wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", BOOSTS));
+	wfx_set(vm, "wfe_trap=auto");
+	WRITE_ONCE(vm->vcpu[0].guest->sequence, wfx_cmpwait64);
+	WFX_AWAIT(wfx_stat(vm, "wait_recognised") >= BOOSTS);
 }
 
 /*
