@@ -13,8 +13,8 @@
 /* Short enough that a neighbour is still sighted often enough to count as company */
 #define REST_JIFFIES	max(HZ / 60, 1)
 
-/* So many waits in a row that went to mainline's heuristic are a guest's habit */
-#define VAIN_WAITS	16
+/* So many exits of one kind in a row are likely to be followed by more */
+#define HABIT		16
 
 static bool shares_a_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
 {
@@ -54,7 +54,7 @@ void wfx_note_wait(struct kvm_vcpu *vcpu, bool helped)
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
 	v->reach.vain_wait = !helped;
-	v->reach.vain_waits = helped ? 0 : min(v->reach.vain_waits + 1, VAIN_WAITS);
+	v->reach.vain_waits = helped ? 0 : min(v->reach.vain_waits + 1, HABIT);
 }
 
 /* In a rest KVM would obey none of the others */
@@ -67,24 +67,41 @@ static bool knobs_allow_rest(struct wfx_vm *vm)
 	       wfx_waits_are_ours(vm) && !wfx_knob(vm, WFX_PV);
 }
 
-/*
- * Even callbacks that do nothing make an exit a quarter longer. Returns for how
- * many jiffies KVM is to leave them out, or 0.
- */
-unsigned int wfx_rest(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
+static bool wants_rest(struct wfx_vm *vm, struct kvm_vcpu *vcpu, bool crowded)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
-	bool waited = v->reach.vain_wait;
 
-	v->reach.vain_wait = false;
-	if (!knobs_allow_rest(vm))
-		return 0;
-	if (!(waited && v->reach.vain_waits == VAIN_WAITS) && !wfx_stands_back(vm, vcpu))
-		return 0;
+	if (v->reach.vain_wait) {
+		v->reach.vain_wait = false;
+		return v->reach.vain_waits == HABIT || wfx_stands_back(vm, vcpu);
+	}
 
-	wfx_mark(vm, vcpu, WFX_RESTING, true);
-	if (wfx_crowded())
-		wfx_company_seen(&v->company, ktime_get_ns());
+	/* What is left to gain is an untrapped WFI, which a metered or crowded vCPU does not get */
+	if (v->halted || !crowded) {
+		v->reach.crowded_exits = 0;
+		return v->halted && v->metered && wfx_stands_back(vm, vcpu);
+	}
 
-	return REST_JIFFIES;
+	return !(++v->reach.crowded_exits % HABIT) && wfx_stands_back(vm, vcpu);
+}
+
+/* For a vCPU that is alone on its CPU. An untrapped WFI must stop as soon as it is not. */
+static bool nothing_to_watch(struct wfx_vm *vm, const struct kvm_wfx_entry *entry)
+{
+	return !entry->trap[KVM_WFX_WFE] && entry->trap[KVM_WFX_WFI] && !wfx_knob(vm, WFX_PV) &&
+	       !wfx_any(vm, WFX_WAITING) && !wfx_any(vm, WFX_DISPLACED);
+}
+
+/* Even callbacks that decide nothing make an exit a quarter longer */
+void wfx_spare_callbacks(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
+			 bool crowded)
+{
+	if (wants_rest(vm, vcpu, crowded) && knobs_allow_rest(vm)) {
+		entry->rest = REST_JIFFIES;
+		wfx_mark(vm, vcpu, WFX_RESTING, true);
+		if (crowded)
+			wfx_company_seen(&wfx_vcpu(vcpu)->company, ktime_get_ns());
+	} else if (!crowded) {
+		entry->quiet = nothing_to_watch(vm, entry);
+	}
 }

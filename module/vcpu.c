@@ -52,13 +52,6 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 	}
 }
 
-/* For a vCPU that is alone on its CPU. An untrapped WFI must stop as soon as it is not. */
-static bool nothing_to_watch(struct wfx_vm *vm, const struct kvm_wfx_entry *entry)
-{
-	return !entry->trap[KVM_WFX_WFE] && entry->trap[KVM_WFX_WFI] && !wfx_knob(vm, WFX_PV) &&
-	       !wfx_any(vm, WFX_WAITING) && !wfx_any(vm, WFX_DISPLACED);
-}
-
 void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
 {
 	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
@@ -77,9 +70,7 @@ void wfx_vcpu_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_
 	if (runnable > 1 && wfx_park_limit(vm))
 		entry->exit_at = min_not_zero(entry->exit_at, wfx_give_way(vm, vcpu, runnable));
 
-	if (v->reach.vain_wait || (v->halted && v->metered))
-		entry->rest = wfx_rest(vm, vcpu);
-	entry->quiet = runnable == 1 && nothing_to_watch(vm, entry);
+	wfx_spare_callbacks(vm, vcpu, entry, runnable > 1);
 
 	v->share.runnable = runnable;
 	v->halted = false;

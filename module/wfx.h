@@ -77,6 +77,7 @@ struct wfx_vcpu {
 		bool stands_back;
 		bool vain_wait;		/* the policy added nothing to its last exit, a WFE */
 		u8 vain_waits;		/* such waits in a row */
+		u8 crowded_exits;	/* in a row, without a halt */
 	} reach;
 
 	/* wait.c */
@@ -288,7 +289,8 @@ void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 /* reach.c */
 bool wfx_stands_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
 void wfx_note_wait(struct kvm_vcpu *vcpu, bool helped);
-unsigned int wfx_rest(struct wfx_vm *vm, struct kvm_vcpu *vcpu);
+void wfx_spare_callbacks(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry,
+			 bool crowded);
 
 /* wait.c */
 void wfx_wfe(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, bool first,
