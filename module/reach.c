@@ -7,7 +7,7 @@
 
 #include "wfx.h"
 
-/* Affinities seldom change, and comparing them may visit every sibling */
+/* Affinities seldom change. This is for each eight vCPUs, as a comparison may visit all. */
 #define RECHECK_JIFFIES	(HZ / 50)
 
 /* Short enough that a neighbour is still sighted often enough to count as company */
@@ -16,15 +16,33 @@
 /* So many exits of one kind in a row are likely to be followed by more */
 #define HABIT		16
 
-static bool shares_a_cpu(struct wfx_vm *vm, struct kvm_vcpu *me)
+static bool may_meet(struct kvm_vcpu *sibling)
 {
+	struct task_struct *task = kvm_wfx_task(sibling);
+
+	if (task)
+		return cpumask_intersects(&task->cpus_mask, &current->cpus_mask);
+
+	/* It is in the VMM */
+	return vcpu_has_run_once(sibling) &&
+	       cpumask_test_cpu(READ_ONCE(wfx_vcpu(sibling)->last_cpu), &current->cpus_mask);
+}
+
+static bool can_help(struct wfx_vm *vm, struct kvm_vcpu *me)
+{
+	enum kvm_wfx_sched sched = kvm_wfx_sched();
 	struct kvm_vcpu *vcpu;
 	unsigned long i;
 
-	kvm_for_each_vcpu(i, vcpu, vm->kvm) {
-		struct task_struct *task = kvm_wfx_task(vcpu);
+	if (sched == KVM_WFX_SCHED_OTHER)
+		return false;
 
-		if (vcpu != me && task && cpumask_intersects(&task->cpus_mask, &current->cpus_mask))
+	/* Real-time siblings queue for a CPU only if there are too few */
+	if (sched == KVM_WFX_SCHED_REALTIME && current->nr_cpus_allowed >= wfx_nr_vcpus(vm))
+		return false;
+
+	kvm_for_each_vcpu(i, vcpu, vm->kvm) {
+		if (vcpu != me && may_meet(vcpu))
 			return true;
 	}
 
@@ -36,13 +54,12 @@ bool wfx_stands_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 {
 	struct wfx_vcpu *v = wfx_vcpu(vcpu);
 
-	if (wfx_knob(vm, WFX_WFE_TRAP) != KVM_WFX_TRAP_AUTO)
-		return false;
-
-	if (time_after_eq(jiffies, v->reach.check_at)) {
-		v->reach.check_at = jiffies + RECHECK_JIFFIES;
-		v->reach.stands_back = kvm_wfx_sched() == KVM_WFX_SCHED_OTHER ||
-				       !shares_a_cpu(vm, vcpu);
+	if (wfx_knob(vm, WFX_WFE_TRAP) != KVM_WFX_TRAP_AUTO) {
+		WRITE_ONCE(v->reach.stands_back, false);
+		v->reach.check_at = jiffies;
+	} else if (time_after_eq(jiffies, v->reach.check_at)) {
+		WRITE_ONCE(v->reach.stands_back, !can_help(vm, vcpu));
+		v->reach.check_at = jiffies + RECHECK_JIFFIES * DIV_ROUND_UP(wfx_nr_vcpus(vm), 8);
 	}
 
 	return v->reach.stands_back;
@@ -73,7 +90,8 @@ static bool wants_rest(struct wfx_vm *vm, struct kvm_vcpu *vcpu, bool crowded)
 
 	if (v->reach.vain_wait) {
 		v->reach.vain_wait = false;
-		return v->reach.vain_waits == HABIT || wfx_stands_back(vm, vcpu);
+		return wfx_stands_back(vm, vcpu) ||
+		       (v->reach.vain_waits == HABIT && !wfx_any(vm, WFX_WAITING));
 	}
 
 	/* What is left to gain is an untrapped WFI, which a metered or crowded vCPU does not get */
@@ -98,7 +116,8 @@ void wfx_spare_callbacks(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wf
 {
 	if (wants_rest(vm, vcpu, crowded) && knobs_allow_rest(vm)) {
 		entry->rest = REST_JIFFIES;
-		wfx_mark(vm, vcpu, WFX_RESTING, true);
+		if (!wfx_vcpu(vcpu)->reach.stands_back)
+			WRITE_ONCE(vm->resting_until, jiffies + REST_JIFFIES);
 		if (crowded)
 			wfx_company_seen(&wfx_vcpu(vcpu)->company, ktime_get_ns());
 	} else if (!crowded) {

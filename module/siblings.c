@@ -239,19 +239,6 @@ struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool
 	return best;
 }
 
-/* Nothing is known of it but what KVM knows: that it lost its CPU in kernel mode */
-struct kvm_vcpu *wfx_find_resting(struct wfx_vm *vm, struct kvm_vcpu *me)
-{
-	struct kvm_vcpu *vcpu;
-
-	for_each_sibling(vcpu, vm, me, WFX_RESTING) {
-		if (READ_ONCE(vcpu->preempted) && vcpu_mode_priv(vcpu) && !is_called(vm, vcpu))
-			return vcpu;
-	}
-
-	return NULL;
-}
-
 static struct kvm_vcpu *find_woken(struct wfx_vm *vm, struct kvm_vcpu *me)
 {
 	struct kvm_vcpu *vcpu;

@@ -218,7 +218,7 @@ void wfx_choose_traps(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 
 	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE))
 		entry->may_poll = !crowded && !wfx_any(vm, WFX_DISPLACED) &&
-				  !wfx_is_starved(vm) &&
+				  !wfx_is_starved(vm) && kvm_wfx_sched() != KVM_WFX_SCHED_QUOTA &&
 				  ktime_get_ns() >= wfx_vcpu(vcpu)->company.shared_until;
 
 	if (wfe == KVM_WFX_TRAP_AUTO) {

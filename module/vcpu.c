@@ -10,7 +10,6 @@ void wfx_vcpu_load(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 
 	wfx_mark(vm, vcpu, WFX_RUNNING, !wfx_is(vm, vcpu, WFX_WAITING));
 	wfx_mark(vm, vcpu, WFX_DISPLACED, false);
-	wfx_mark(vm, vcpu, WFX_RESTING, false);
 
 	if (v->last_cpu != vcpu->cpu)
 		v->share.other_cpu = v->last_cpu;
@@ -30,7 +29,7 @@ void wfx_vcpu_put(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
 		wfx_mark(vm, vcpu, WFX_DISPLACED, true);
 		v->defer.displaced = !v->halted;
 	}
-	wfx_mark(vm, vcpu, WFX_RUNNING, wfx_is(vm, vcpu, WFX_RESTING));
+	wfx_mark(vm, vcpu, WFX_RUNNING, false);
 	wfx_mark(vm, vcpu, WFX_CALLED, false);
 
 	WRITE_ONCE(v->last_cpu, smp_processor_id());

@@ -143,14 +143,14 @@ static void hand_over(struct wfx_vm *vm, struct kvm_vcpu *vcpu, struct kvm_vcpu 
 
 	if (ret <= 0 && (ret == -EBUSY || !wfx_off_cpu(target))) {
 		keep_cpu(vcpu, act);
-	} else if (wfx_crowded()) {
+	} else if (wfx_crowded() && !READ_ONCE(wfx_vcpu(target)->reach.stands_back)) {
 		act->verb = KVM_WFX_PARK;
 		act->ns = limit;
 	} else if (ret < 0 && kvm_wfx_sched() == KVM_WFX_SCHED_QUOTA) {
 		/* It is throttled, and a spin would use up the quota that it waits for */
 		leave_cpu(vm, vcpu, act);
 	} else if (!was_parked) {
-		/* It cannot come here. Alone on this CPU, a yield forfeits nothing. */
+		/* It cannot come here: a park would idle this CPU, or never be ended by it */
 		yield_to_vcpu(act, target, why);
 	}
 }
@@ -199,7 +199,7 @@ static void word_wait(struct wfx_vm *vm, struct kvm_vcpu *vcpu, u64 now,
 
 	/* The rest is dearer to find out, and matters only once the window is no help */
 	if (!view.ready && !view.summoned && !(view.in_window && view.progress)) {
-		suspect = wfx_find_displaced(vm, vcpu, true) ?: wfx_find_resting(vm, vcpu);
+		suspect = wfx_find_displaced(vm, vcpu, true);
 		if (!suspect) {
 			suspect = wfx_find_pending(vm, vcpu);
 			why = KVM_WFX_BOOST_PENDING;

@@ -13,7 +13,7 @@
 #include "imports.h"
 #include "knob.h"
 
-/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for SUMMONED and CALLED. */
+/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for the last two. */
 enum wfx_set {
 	/* Has a CPU, and is not in a recognised wait */
 	WFX_RUNNING,
@@ -25,8 +25,6 @@ enum wfx_set {
 	WFX_SUMMONED,
 	/* A sibling has just given it a CPU */
 	WFX_CALLED,
-	/* Is left to KVM for a while, and counts as WFX_RUNNING whatever it does */
-	WFX_RESTING,
 	WFX_NR_SETS
 };
 
@@ -43,6 +41,8 @@ struct wfx_vm {
 
 	/* Until then, the VM counts as short of CPUs; 0 if it does not */
 	u64 starved_until;
+	/* Until that jiffy, a vCPU that shares CPUs with its siblings may be resting */
+	unsigned long resting_until;
 
 	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
 };
@@ -74,7 +74,7 @@ struct wfx_vcpu {
 	/* reach.c */
 	struct {
 		unsigned long check_at;	/* in jiffies */
-		bool stands_back;
+		bool stands_back;	/* shared */
 		bool vain_wait;		/* the policy added nothing to its last exit, a WFE */
 		u8 vain_waits;		/* such waits in a row */
 		u8 crowded_exits;	/* in a row, without a halt */
@@ -198,6 +198,10 @@ static inline bool wfx_crowded(void)
 /* The longest park, or 0 if the VM's vCPUs do not park */
 static inline u32 wfx_park_limit(const struct wfx_vm *vm)
 {
+	/* A resting sibling would wake nobody, and its yields do not find a parked vCPU */
+	if (time_before(jiffies, READ_ONCE(vm->resting_until)))
+		return 0;
+
 	return wfx_knob(vm, WFX_YIELD) == KVM_WFX_YIELD_WAITER ? wfx_knob(vm, WFX_PARK_NS) : 0;
 }
 
@@ -257,7 +261,6 @@ bool wfx_help_is_coming(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_summoned(struct wfx_vm *vm, struct kvm_vcpu *sender, u64 now);
 struct kvm_vcpu *wfx_find_pending(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_displaced(struct wfx_vm *vm, struct kvm_vcpu *me, bool in_kernel);
-struct kvm_vcpu *wfx_find_resting(struct wfx_vm *vm, struct kvm_vcpu *me);
 struct kvm_vcpu *wfx_find_spare(struct wfx_vm *vm, struct kvm_vcpu *me);
 void wfx_fill_cpu(struct wfx_vm *vm, struct kvm_vcpu *me);
 

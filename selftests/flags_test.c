@@ -168,6 +168,20 @@ WFX_TEST(flags, are_clear_and_logged_for_migration)
 	EXPECT_EQ(1, dirty);
 }
 
+WFX_TEST(flags, no_polling_on_a_quota)
+{
+	const char *group = wfx_cgroup_enter();
+	struct wfx_vm *vm = run(create("pv=idle", KVM_WFX_PV_IDLE));
+
+	WFX_AWAIT(flags(vm) == MAY_POLL);
+	wfx_write(group, "cpu.max", "400000 100000");
+	WFX_AWAIT(!flags(vm));
+	wfx_trace_start("kvm_wfx_flags kvm_entry");
+	WFX_AWAIT(wfx_trace_count("kvm_entry: *") >= IDLES);
+	EXPECT_EQ(0, wfx_trace_count("* may_poll=1"));
+	EXPECT_EQ(0, flags(vm));
+}
+
 /* After a migration, the guest's words are there and it makes no call. */
 WFX_TEST(flags, resume_from_memory_alone)
 {

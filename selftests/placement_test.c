@@ -51,12 +51,12 @@ static unsigned int over_boosts(struct wfx_vm *vm, const char *event, const char
 	return count_within_boosts(vm->vcpu[0].tid, pattern);
 }
 
-/* A few would come from yields, when the hog happens to be away from the waiter's CPU. */
+/* Only those boosts do so that find their target eligible. */
 WFX_TEST(placement, other_cpu_reschedules)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_waiter);
 
-	EXPECT_LT(BOOSTS / 2, over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=*resched_curr*"));
+	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=*resched_curr*") > BOOSTS / 10);
 }
 
 /* Its caller stays on the other CPU, so that a park would only feed the hog. */
@@ -91,7 +91,7 @@ static u64 policy_acts(struct wfx_vm *vm)
 	       wfx_stat(vm, "handback") + wfx_stat(vm, "gave_way") + wfx_stat(vm, "defer_granted");
 }
 
-static bool acts_over_calls(struct wfx_vm *vm)
+static bool acts_over_waits(struct wfx_vm *vm)
 {
 	u64 before = policy_acts(vm), goal = wfx_stat(vm, "wfe_exits") + 20 * BOOSTS;
 
@@ -105,13 +105,13 @@ WFX_TEST(placement, pinned_apart_is_left_to_mainline)
 	struct wfx_vm *vm = start_apart(wfx_vm_new(2), wfx_run_caller);
 
 	wfx_vm_await_loops(vm, BOOSTS);
-	EXPECT_FALSE(acts_over_calls(vm));
+	EXPECT_FALSE(acts_over_waits(vm));
 
 	wfx_thread_confine(vm->vcpu[1].thread, WFX_GUEST_CPU);
-	WFX_AWAIT(acts_over_calls(vm));
+	WFX_AWAIT(acts_over_waits(vm));
 
 	wfx_thread_confine(vm->vcpu[1].thread, WFX_TEST_CPU);
-	WFX_AWAIT(!acts_over_calls(vm));
+	WFX_AWAIT(!acts_over_waits(vm));
 }
 
 /* The first ones are looked at, and then one in each rest. */
@@ -132,6 +132,33 @@ WFX_TEST(placement, unread_waits_are_left_to_mainline)
 	wfx_set(vm, "wfe_trap=auto");
 	WRITE_ONCE(vm->vcpu[0].guest->sequence, wfx_cmpwait64);
 	WFX_AWAIT(wfx_stat(vm, "wait_recognised") >= BOOSTS);
+}
+
+/* Left to KVM, vCPU 1 would never end a park of vCPU 0's. */
+WFX_TEST(placement, unread_waits_are_followed_beside_a_waiter)
+{
+	struct wfx_vm *vm = wfx_vm_new(2);
+	struct wfx_vcpu *unread = &vm->vcpu[1];
+
+	unread->guest->sequence = wfx_bare_wfe;
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_UNMASKED);
+	WFX_AWAIT(wfx_vcpu_stat_over(unread, "wfx_wait_fallback", 4 * BOOSTS) >= 2 * BOOSTS);
+}
+
+/* A park would give the CPU to a lower class, for a sibling that needs no help to get one. */
+WFX_TEST(placement, real_time_with_cpus_enough_is_left_to_mainline)
+{
+	struct wfx_vm *vm = wfx_vm_new(2);
+
+	vm->vcpu[1].guest->period_us = 100000;
+	wfx_vcpu_start(vm, 1, WFX_BOTH_CPUS, wfx_run_idle, WFX_MASKED);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	wfx_hog_start();
+	WFX_AWAIT(wfx_stat(vm, "park_timeout"));
+
+	wfx_thread_make_fifo(vm->vcpu[0].thread);
+	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
+	WFX_AWAIT(!acts_over_waits(vm));
 }
 
 /*

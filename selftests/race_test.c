@@ -18,6 +18,15 @@ static void *wake_at_random(void *arg)
 	return NULL;
 }
 
+/* The pause leaves its target without an interrupt, which would cut a late park short. */
+static void run_calls(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops)) {
+		wfx_guest_call(guest);
+		wfx_guest_sleep(guest, 1000);
+	}
+}
+
 /* Between them, calls with a busy sibling and an idle one reach every callback. */
 static struct wfx_vm *start_harassed(void)
 {
@@ -27,7 +36,7 @@ static struct wfx_vm *start_harassed(void)
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
 	wfx_vcpu_start(vm, 2, WFX_GUEST_CPU, wfx_run_idle, WFX_MASKED);
 	wfx_vcpu_start(vm, 3, WFX_GUEST_CPU, wfx_run_waiter, WFX_UNMASKED);
-	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_caller, WFX_UNMASKED);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_calls, WFX_MASKED);
 	wfx_thread_make_fifo(wfx_thread_start(WFX_GUEST_CPU, wake_at_random, NULL));
 	return vm;
 }
@@ -68,8 +77,10 @@ static void count_parks(const struct wfx_event *event, pid_t tid, int *parks, in
 			*parks += decided;
 			*late += decided && preempted;
 			decided = false;
+		} else if (wfx_event_is(event, "kvm_wfx_boost: *")) {
+			decided = wfx_event_is(event, "* reason=handback done=1");
 		} else {
-			decided = wfx_event_is(event, "kvm_wfx_boost: * reason=handback done=1");
+			decided = false;
 			preempted = false;
 		}
 	}
@@ -84,7 +95,7 @@ WFX_TEST(race, no_park_for_a_reason_that_has_passed)
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
 	vm = start_harassed();
 	for (int i = 0; i < PREEMPTIONS / PER_RECORD; i++) {
-		wfx_trace_start("sched/sched_switch kvm_wfx_boost kvm_entry");
+		wfx_trace_start("sched/sched_switch kvm_directed_yield kvm_wfx_boost kvm_entry");
 		wfx_await_more(&wake_ups, PER_RECORD);
 		count_parks(wfx_trace_stop(), vm->vcpu[1].tid, &parks, &late);
 	}

@@ -108,7 +108,7 @@ test_cores()
 	expect 0 rig --cores smt -- cat /sys/devices/system/cpu/cpu1/topology/thread_siblings_list
 	equals out 0-1
 	expect 0 rig --cores mixed -- sh -c 'cat /sys/devices/system/cpu/cpu?/cpu_capacity'
-	equals out $'1024\n512'
+	equals out $'1024\n128'
 	expect 2 rig --cores smt --cpus 3 -- true
 	holds err 'even number of CPUs'
 }
