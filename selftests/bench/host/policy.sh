@@ -7,7 +7,11 @@ CLASS=/sys/class/kvm_wfx
 PARAMETERS=/sys/module/kvm_wfx/parameters
 KVM=/sys/kernel/debug/kvm
 KVM_HALT_POLL=/sys/module/kvm/parameters/halt_poll_ns
+# The step is the golden section of the pause, which spreads any number of turns evenly.
+PAUSE_US=20000
+PAUSE_STEP_US=12361
 
+pause_us=0
 vms='' vmms='' changed='' kvm_halt_poll='' placement=float idle_state=any verbose=''
 
 # offer SETTING...: for guests that are to find features when they boot.
@@ -139,8 +143,11 @@ policy()
 	[ "$state" = "$idle_state" ] || ask "only_idle_state $state"
 	idle_state=$state
 	# Loading and unloading leave work for RCU and for kernel threads. Every policy waits
-	# for it alike, so that none starts on a busier or a more rested host.
-	sleep 0.02
+	# for it alike, so that none starts on a busier or a more rested host. They also
+	# end on a tick, so the pause varies: a load that is throttled or shares its CPUs keeps
+	# the rhythm in which it starts, and each policy would always get the same one.
+	pause_us=$(((pause_us + PAUSE_STEP_US) % PAUSE_US))
+	usleep $((PAUSE_US + pause_us))
 }
 
 show_policy()
