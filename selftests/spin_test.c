@@ -108,6 +108,8 @@ WFX_TEST(spin, auto_has_no_window_for_an_unread_wait)
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_MASKED);
 	WFX_AWAIT(wfx_stat(vm, "wait_fallback") >= SPINS);
 	wfx_vm_stop(vm);
-	EXPECT_EQ(wfx_stat(vm, "wait_fallback"), wfx_stat(vm, "yield_fail"));
+
+	/* Not all, as a yield is dropped if the vCPU is preempted on the way to it. */
+	EXPECT_LT(wfx_stat(vm, "wait_fallback") / 2, wfx_stat(vm, "yield_fail"));
 	EXPECT_EQ(0, wfx_stat(vm, "spin_fail") + wfx_stat(vm, "spin_success"));
 }
