@@ -28,17 +28,16 @@ static bool may_meet(struct kvm_vcpu *sibling)
 	       cpumask_test_cpu(READ_ONCE(wfx_vcpu(sibling)->last_cpu), &current->cpus_mask);
 }
 
-static bool can_help(struct wfx_vm *vm, struct kvm_vcpu *me)
+static bool can_help(struct wfx_vm *vm, struct kvm_vcpu *me, enum kvm_wfx_sched sched)
 {
-	enum kvm_wfx_sched sched = kvm_wfx_sched();
 	struct kvm_vcpu *vcpu;
 	unsigned long i;
 
 	if (sched == KVM_WFX_SCHED_OTHER)
 		return false;
 
-	/* Real-time siblings queue for a CPU only if there are too few */
-	if (sched == KVM_WFX_SCHED_REALTIME && current->nr_cpus_allowed >= wfx_nr_vcpus(vm))
+	/* With CPUs enough, real-time siblings do not queue, and throttled ones lack only quota */
+	if (sched != KVM_WFX_SCHED_FAIR && current->nr_cpus_allowed >= wfx_nr_vcpus(vm))
 		return false;
 
 	kvm_for_each_vcpu(i, vcpu, vm->kvm) {
@@ -58,7 +57,11 @@ bool wfx_stands_back(struct wfx_vm *vm, struct kvm_vcpu *vcpu)
 		WRITE_ONCE(v->reach.stands_back, false);
 		v->reach.check_at = jiffies;
 	} else if (time_after_eq(jiffies, v->reach.check_at)) {
-		WRITE_ONCE(v->reach.stands_back, !can_help(vm, vcpu));
+		enum kvm_wfx_sched sched = kvm_wfx_sched();
+
+		/* One rest can follow another, with no halt seen in between */
+		v->metered = sched != KVM_WFX_SCHED_FAIR;
+		WRITE_ONCE(v->reach.stands_back, !can_help(vm, vcpu, sched));
 		v->reach.check_at = jiffies + RECHECK_JIFFIES * DIV_ROUND_UP(wfx_nr_vcpus(vm), 8);
 	}
 
@@ -97,7 +100,7 @@ static bool wants_rest(struct wfx_vm *vm, struct kvm_vcpu *vcpu, bool crowded)
 	/* What is left to gain is an untrapped WFI, which a metered or crowded vCPU does not get */
 	if (v->halted || !crowded) {
 		v->reach.crowded_exits = 0;
-		return v->halted && v->metered && wfx_stands_back(vm, vcpu);
+		return v->metered && wfx_stands_back(vm, vcpu);
 	}
 
 	return !(++v->reach.crowded_exits % HABIT) && wfx_stands_back(vm, vcpu);

@@ -65,7 +65,7 @@ struct wfx_vcpu {
 	u64 starved_until;	/* the VM's, when it last looked */
 	u8 spare_exits;		/* WFEs that may still trap for that alone */
 	bool direct_irqs;	/* as in wfx_wfi_view, at its last halt */
-	bool metered;		/* likewise */
+	bool metered;		/* likewise, or when reach.c last checked */
 	u64 halt_start;
 	u64 run_delay;		/* of its thread, when it left its CPU */
 	u64 switches;		/* of that CPU, at that time */

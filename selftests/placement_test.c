@@ -145,8 +145,8 @@ WFX_TEST(placement, unread_waits_are_followed_beside_a_waiter)
 	WFX_AWAIT(wfx_vcpu_stat_over(unread, "wfx_wait_fallback", 4 * BOOSTS) >= 2 * BOOSTS);
 }
 
-/* A park would give the CPU to a lower class, for a sibling that needs no help to get one. */
-WFX_TEST(placement, real_time_with_cpus_enough_is_left_to_mainline)
+/* vCPU 0 waits beside a hog, may use one CPU, and parks. Its sibling may use both. */
+static struct wfx_vm *start_parker(void)
 {
 	struct wfx_vm *vm = wfx_vm_new(2);
 
@@ -155,10 +155,32 @@ WFX_TEST(placement, real_time_with_cpus_enough_is_left_to_mainline)
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
 	wfx_hog_start();
 	WFX_AWAIT(wfx_stat(vm, "park_timeout"));
+	return vm;
+}
+
+/* A park would give the CPU to a lower class, for a sibling that needs no help to get one. */
+WFX_TEST(placement, real_time_with_cpus_enough_is_left_to_mainline)
+{
+	struct wfx_vm *vm = start_parker();
 
 	wfx_thread_make_fifo(vm->vcpu[0].thread);
 	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
 	WFX_AWAIT(!acts_over_waits(vm));
+}
+
+/* Its siblings lack quota, not CPUs. The second hog keeps WFE trapping wherever it runs. */
+WFX_TEST(placement, quota_with_cpus_enough_is_left_to_mainline)
+{
+	const char *group = wfx_cgroup_enter();
+	struct wfx_vm *vm = start_parker();
+
+	start_hog_on(WFX_TEST_CPU);
+	wfx_write(group, "cpu.max", "400000 100000");
+	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
+	WFX_AWAIT(!acts_over_waits(vm));
+
+	wfx_write(group, "cpu.max", "max");
+	WFX_AWAIT(acts_over_waits(vm));
 }
 
 /*

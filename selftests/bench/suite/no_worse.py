@@ -73,6 +73,7 @@ def steal(cpus: int) -> Case:
 
 ALONE, PINNED, CROWDED = "--vcpus 1 --pin", "--vcpus 2 --pin", "--vcpus 4"
 BUSY_TEXT = "2 vCPUs pinned 1:1, with a busy host task on each CPU."
+THROTTLED_TEXT = "2 vCPUs on 2 CPUs under a cpu.max of 10 ms in 10 ms."
 SHARED_TEXT = "both pinned 1:1"
 LIGHT_TEXT = "a host thread that would use 20% of a CPU"
 
@@ -85,8 +86,12 @@ QUOTAS = (
          " sleeps 1 ms and works 0.1 ms in turn for 0.3 s: its rate, and the VM's use of a CPU.",
          2, ("--vcpus 2",), "refilled host_cpu ask 'bench-rhythm 1 1000 100 300'",
          ("rate_per_s", "host_cpu_pct"), 4, "quota 50000 100000"),
-    loaded("quota-busy", "2 vCPUs on 2 CPUs under a cpu.max of 10 ms in 10 ms.", ("--vcpus 2",),
-           spinlock(40000), ipis(4000), reps=6, setup="quota 10000 10000"),
+    loaded("quota-busy", THROTTLED_TEXT, ("--vcpus 2",), spinlock(40000), reps=50,
+           setup="quota 10000 10000"),
+    loaded("quota-ipis", THROTTLED_TEXT, ("--vcpus 2",), ipis(4000), reps=12,
+           setup="quota 10000 10000"),
+    loaded("quota-4on2", "4 vCPUs on 2 CPUs under a cpu.max of 10 ms in 10 ms.", (CROWDED,),
+           hackbench(20), spinlock(10000), reps=3, setup="quota 10000 10000"),
 )
 
 PINNING = (
