@@ -39,7 +39,7 @@ static void await_switch(struct wfx_vm *vm, bool trap, const char *reason)
 {
 	u64 loops = vm->vcpu[0].guest->period_us == LONG_IDLE_US ? 5 : 40;
 
-	if (!trap && wfx_exists("/sys/kernel", "realtime"))
+	if (!trap && strstr(wfx_read("/proc/sys/kernel", "version"), "PREEMPT_RT"))
 		wfx_skip("under PREEMPT_RT, softirq threads share every CPU that ticks");
 
 	/* The next switch must begin from this state, or the new trace could miss it. */
