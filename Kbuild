@@ -10,12 +10,16 @@ $(error CONFIG_TRIM_UNUSED_KSYMS drops the symbols that kvm_wfx needs: turn it o
 endif
 
 obj-m += kvm_wfx.o
-kvm_wfx-y := $(addprefix module/, main.o knob.o settings.o vm.o sysfs.o stats.o host.o \
-	vcpu.o siblings.o reach.o trap.o wait.o ipi.o convoy.o share.o defer.o decide.o decode.o)
+kvm_wfx-y := module/main.o \
+	$(addprefix module/policy/, convoy.o decode.o defer.o handback.o reach.o share.o trap.o wait.o) \
+	$(addprefix module/host/, act.o entry.o exit.o siblings.o vcpu.o wait.o) \
+	$(addprefix module/ui/, device.o kernel.o knob.o settings.o stats.o sysfs.o)
 
 # The source that DKMS gets has no tests
 ifneq ($(and $(CONFIG_KUNIT),$(wildcard $(src)/module/tests)),)
 obj-m += kvm_wfx_kunit.o
 kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o knob_test.o \
-	property_test.o)
+	property_test.o situations_test.o)
+obj-m += kvm_wfx_wrong.o
+kvm_wfx_wrong-y := module/tests/wrong_policy.o
 endif

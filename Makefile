@@ -24,8 +24,8 @@ VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/debian/changelog 2>/dev
 
 help:
 	@echo 'On real hardware:'
-	@echo '  apply KDIR=<tree> [ONLY=guest]'
-	@echo '                        apply the series, or its guest part, to a Linux 7.3.y tree'
+	@echo '  apply KDIR=<tree> [ONLY=core|guest]'
+	@echo '                        apply the series, or one part of it, to a Linux 7.3.y tree'
 	@echo '  module [KDIR=<tree>]  build kvm_wfx.ko, by default for the running kernel'
 	@echo '  install [DESTDIR=<dir>] [PREFIX=<dir>] [SYSCONFDIR=<dir>] [DKMSDIR=<dir>]'
 	@echo '                        install wfxctl, the libvirt hook and the source for DKMS'
@@ -71,7 +71,9 @@ endif
 install-dkms: source = $(DESTDIR)$(DKMSDIR)/kvm-wfx-$(VERSION)
 install-dkms:
 	install -D -m 644 -t '$(source)' Kbuild module/dkms.conf
-	install -D -m 644 -t '$(source)/module' $(filter-out %.mod.c,$(wildcard module/*.[ch]))
+	for file in $(filter-out %.mod.c module/tests/%,$(wildcard module/*.[ch] module/*/*.[ch])); do \
+		install -D -m 644 $$file '$(source)'/$$file || exit; \
+	done
 	sed -i 's/@VERSION@/$(VERSION)/' '$(source)/dkms.conf'
 
 deb bundle:

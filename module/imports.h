@@ -11,27 +11,16 @@
 
 /* The loader would make a trimmed symbol NULL. With strong references, modpost names it. */
 #ifndef CONFIG_TRIM_UNUSED_KSYMS
-#pragma weak kvm_wfx_boost
+#pragma weak kvm_wfx_act
 #pragma weak kvm_wfx_boot_policy
-#pragma weak kvm_wfx_can_take_irq
 #pragma weak kvm_wfx_cpu_runnable
-#pragma weak kvm_wfx_cpu_switches
-#pragma weak kvm_wfx_give_way
-#pragma weak kvm_wfx_guest_sp
-#pragma weak kvm_wfx_has_direct_irqs
-#pragma weak kvm_wfx_irqs_masked
 #pragma weak kvm_wfx_look
-#pragma weak kvm_wfx_move
 #pragma weak kvm_wfx_peek_code
 #pragma weak kvm_wfx_policy_changed
-#pragma weak kvm_wfx_pv_holds_lock
-#pragma weak kvm_wfx_pv_mark_preempted
 #pragma weak kvm_wfx_register
 #pragma weak kvm_wfx_sched
-#pragma weak kvm_wfx_trace_defer
-#pragma weak kvm_wfx_trace_spin
-#pragma weak kvm_wfx_trace_trap
-#pragma weak kvm_wfx_unpark
+#pragma weak kvm_wfx_test
+#pragma weak kvm_wfx_trace
 #pragma weak kvm_wfx_unregister
 #pragma weak kvm_wfx_watch
 #endif

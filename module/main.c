@@ -1,25 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* WFx policy for KVM/arm64: loading and unloading */
 
-#include "wfx.h"
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include "ui/ui.h"
 
 #include <linux/module.h>
 
 static const struct kvm_wfx_ops wfx_ops = {
 	.version	= KVM_WFX_OPS_VERSION,
 	.settings	= GENMASK(WFX_NR_CAP_KNOBS - 1, 0),
-	.attach		= wfx_vm_attach,
-	.detach		= wfx_vm_detach,
-	.first_run	= wfx_vm_first_run,
+	.attach		= wfx_attach,
+	.detach		= wfx_detach,
+	.first_run	= wfx_first_run,
 	.set		= wfx_set_from_cap,
-	.load		= wfx_vcpu_load,
-	.put		= wfx_vcpu_put,
-	.enter		= wfx_vcpu_enter,
-	.halt		= wfx_vcpu_halt,
-	.sgi		= wfx_sgi,
-	.wait		= wfx_wfe,
-	.wait_done	= wfx_wfe_done,
-	.resched	= wfx_resched,
+	.enter		= wfx_enter,
+	.event		= wfx_event,
 };
 
 static const char *refusal(int err)
@@ -52,11 +48,11 @@ static int __init wfx_init(void)
 	if (ret)
 		return ret;
 
-	ret = class_register(&wfx_class);
+	ret = wfx_class_register();
 	if (ret)
 		goto remove_group;
 
-	ret = kvm_wfx_register(&wfx_ops);
+	ret = kvm_wfx_register(&wfx_ops, &wfx_parts);
 	if (!ret)
 		return 0;
 

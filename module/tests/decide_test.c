@@ -2,13 +2,14 @@
 
 #include <kunit/test.h>
 
-#include "../decide.c"
+#include "../policy/policy.h"
 
 #define MS	NSEC_PER_MSEC
 #define US	NSEC_PER_USEC
 
 #define expect_move(test, move, ...) \
-	KUNIT_EXPECT_EQ(test, wfx_choose_move(&(struct wfx_view){ __VA_ARGS__ }), move)
+	KUNIT_EXPECT_EQ(test, wfx_choose_move(&(struct wfx_view){ .searched = true, __VA_ARGS__ }), \
+			move)
 
 static void knowledge_beats_guesses(struct kunit *test)
 {

@@ -6,7 +6,7 @@
 #ifndef KVM_WFX_DECODE_MODEL_H
 #define KVM_WFX_DECODE_MODEL_H
 
-#include "../decode.h"
+#include "../policy/decode.h"
 
 struct model {
 	/* x[31] is the stack pointer */

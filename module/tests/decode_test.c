@@ -2,7 +2,7 @@
 
 #include <kunit/test.h>
 
-#include "../decode.c"
+#include "../policy/decode.c"
 
 /* The assembler encodes the cases, so that they share no constant with the decoder */
 #define SEQ(ldxr, eor, cbnz, wfe)						\

@@ -2,7 +2,7 @@
 
 #include <kunit/test.h>
 
-#include "../knob.c"
+#include "../ui/knob.c"
 
 #define FALLBACK	77
 #define UNTOUCHED	(-99)

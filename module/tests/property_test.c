@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <linux/prandom.h>
 
-#include "../knob.h"
+#include "../ui/knob.h"
 #include "decode_model.h"
 
 #define ROUNDS		50000

@@ -85,8 +85,8 @@ build_bench()
 build_wfxctl()
 {
 	build_part wfxctl "$1" \
-		"$(list_sources scripts/wfxctl scripts/debian/changelog Documentation/examples \
-			! -path '*/build/*')" \
+		"$(list_sources scripts/wfxctl scripts/debian/changelog module/ui/knobs.h \
+			Documentation/examples ! -path '*/build/*')" \
 		make -C /out/src/scripts/wfxctl "$JOBS" OUTPUT=/out/obj CFLAGS='-O2 -Werror' \
 		install DESTDIR=/out/install PREFIX=/usr
 }

@@ -137,6 +137,7 @@ kernel_fragment()
 
 	case $1 in
 	unpatched) cat "$FRAGMENT" ;;
+	core) cat "$FRAGMENT"; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
 	guest) cat "$FRAGMENT" "$configs/guest.config" ;;
 	default) kernel_fragment guest; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
 	*) kernel_fragment guest | override_config "$configs/$1.config"; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
@@ -215,8 +216,8 @@ use_kernel()
 		read_series
 		patches=("${SERIES[@]}")
 	fi
-	if [[ $1 == guest ]]; then
-		mapfile -t patches < <(guest_patches)
+	if [[ $1 == core || $1 == guest ]]; then
+		mapfile -t patches < <(part_patches "$1")
 	elif [[ $1 != unpatched && ${KDIR-} ]]; then
 		need_kernel_tree "$KDIR"
 		kdir=$(kdir_digest)

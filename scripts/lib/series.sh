@@ -22,10 +22,14 @@ read_series()
 	((${#SERIES[@]})) || die "$PATCHES/series lists no patches"
 }
 
-# Lists the patches of SERIES that come after the last one for KVM.
-guest_patches()
+# part_patches core|guest: lists those of SERIES. The core ends before the first patch
+# for the scheduler, and the guest's part begins after the last one for KVM.
+part_patches()
 {
-	printf '%s\n' "${SERIES[@]}" | tac | sed '\|/[0-9]*-KVM-[^/]*$|,$d' | tac
+	case $1 in
+	core) printf '%s\n' "${SERIES[@]}" | sed '\|/[0-9]*-sched-[^/]*$|,$d' ;;
+	guest) printf '%s\n' "${SERIES[@]}" | tac | sed '\|/[0-9]*-KVM-[^/]*$|,$d' | tac ;;
+	esac
 }
 
 # touched_files PATCH...

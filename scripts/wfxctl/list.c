@@ -7,7 +7,13 @@
 #include "lib/units.h"
 #include "wfxctl.h"
 
-#define ALL_KNOBS	((1U << NR_KNOBS) - 1)
+#define ALL_KNOBS	((1U << WFX_NR_KNOBS) - 1)
+
+static const char *const headings[] = {
+	"WFE", "WFI", "YIELD", "SPIN", "PARK", "DEFER", "PV", "POLL", "LOCKED",
+};
+
+_Static_assert(ARRAY_SIZE(headings) == WFX_NR_KNOBS, "every knob has a column");
 
 void print_json_identity(const struct vm *vm)
 {
@@ -34,13 +40,13 @@ static void print_json(const struct vms *vms, unsigned int wanted)
 		fputs(", \"cgroup\": ", stdout);
 		print_escaped(vm->cgroup, FOR_JSON);
 		fputs(", \"policy\": {", stdout);
-		for (int id = 0; id < NR_KNOBS; id++) {
+		for (int id = 0; id < WFX_NR_KNOBS; id++) {
 			const char *value = vm->policy.value[id];
 			const char *quote = isdigit(*value) ? "" : "\"";
 
 			if (!(wanted & 1U << id))
 				continue;
-			printf("%s\"%s\": %s%s%s", comma, knobs[id].name, quote, value, quote);
+			printf("%s\"%s\": %s%s%s", comma, wfx_knobs[id].name, quote, value, quote);
 			comma = ", ";
 		}
 		fputs("}}", stdout);
@@ -53,8 +59,8 @@ static struct policy readable(const struct vm *vm)
 {
 	struct policy policy = vm->policy;
 
-	for (int id = 0; id < NR_KNOBS; id++) {
-		if (knobs[id].max_ns && isdigit(*policy.value[id]))
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
+		if (wfx_knobs[id].max_ns && isdigit(*policy.value[id]))
 			snprintf(policy.value[id], sizeof(policy.value[id]), "%s",
 				 format_time(strtoull(vm->policy.value[id], NULL, 10)).text);
 	}
@@ -65,17 +71,17 @@ static struct policy readable(const struct vm *vm)
 static void print_table(const struct vms *vms)
 {
 	const struct vm *vm;
-	int width[NR_KNOBS];
+	int width[WFX_NR_KNOBS];
 
 	printf("%-10s %7s %5s ", "VM", "PID", "VCPUS");
-	for (int id = 0; id < NR_KNOBS; id++) {
-		width[id] = strlen(knobs[id].heading);
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
+		width[id] = strlen(headings[id]);
 		for_each_vm(vm, vms) {
 			int len = strlen(readable(vm).value[id]);
 
 			width[id] = len > width[id] ? len : width[id];
 		}
-		printf("%-*s ", width[id], knobs[id].heading);
+		printf("%-*s ", width[id], headings[id]);
 	}
 	puts("NAME");
 
@@ -83,7 +89,7 @@ static void print_table(const struct vms *vms)
 		struct policy policy = readable(vm);
 
 		printf("%-10s %7d %5u ", vm->id, vm->pid, vm->vcpus);
-		for (int id = 0; id < NR_KNOBS; id++)
+		for (int id = 0; id < WFX_NR_KNOBS; id++)
 			printf("%-*s ", width[id], policy.value[id]);
 		print_vm_name(vm);
 		putchar('\n');
@@ -96,12 +102,12 @@ static void print_settings(const struct vms *vms, unsigned int wanted)
 	const struct vm *vm;
 
 	for_each_vm(vm, vms) {
-		for (int id = 0; id < NR_KNOBS; id++) {
+		for (int id = 0; id < WFX_NR_KNOBS; id++) {
 			if (!(wanted & 1U << id))
 				continue;
 			if (vms->all)
 				printf("%s ", vm->id);
-			printf("%s=%s\n", knobs[id].name, vm->policy.value[id]);
+			printf("%s=%s\n", wfx_knobs[id].name, vm->policy.value[id]);
 		}
 	}
 }

@@ -59,10 +59,10 @@ static int help(void)
 	puts("\nVM is a name in " CLASS_DIR ", a pid, a guest's name, or 'all'.\n"
 	     "Times take a unit: ns, us, ms or s. Without one, a VALUE is in nanoseconds and\n"
 	     "the others are in seconds. The keys and their values:\n");
-	for (int id = 0; id < NR_KNOBS; id++) {
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
 		char *allowed = describe_knob(id);
 
-		printf("  %-13s %s\n", knobs[id].name, allowed);
+		printf("  %-13s %s\n", wfx_knobs[id].name, allowed);
 		free(allowed);
 	}
 

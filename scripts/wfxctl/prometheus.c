@@ -29,8 +29,8 @@ static void print_info(const struct sample *sample)
 		print_escaped(vm->comm, FOR_PROMETHEUS);
 		fputs(",cgroup=", stdout);
 		print_escaped(vm->cgroup, FOR_PROMETHEUS);
-		for (int id = 0; id < NR_KNOBS; id++)
-			printf(",%s=\"%s\"", knobs[id].name, vm->policy.value[id]);
+		for (int id = 0; id < WFX_NR_KNOBS; id++)
+			printf(",%s=\"%s\"", wfx_knobs[id].name, vm->policy.value[id]);
 		puts("} 1");
 	}
 }

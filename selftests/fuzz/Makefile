@@ -12,7 +12,8 @@ XML := <domain><metadata><policy xmlns="urn:kvm-wfx:policy" pv="idle"/></metadat
 
 all: $(OUTPUT)/fuzz-decode $(OUTPUT)/fuzz-wfxctl
 
-$(OUTPUT)/fuzz-decode: decode.c fuzz.h $(wildcard ../../module/decode.? ../../module/tests/*.h)
+$(OUTPUT)/fuzz-decode: decode.c fuzz.h $(wildcard ../../module/policy/decode.? \
+		../../module/tests/*.h)
 	$(FUZZ) -isystem $(KDIR)/tools/include -o $@ $<
 	mkdir -p $(@D)/corpus-decode
 	printf '\2\174\137\310\102\0\1\312\102\0\0\265\137\40\3\325' >$(@D)/corpus-decode/cmpwait

@@ -2,7 +2,7 @@
 /* The module's decoder: whatever it accepts must be a wait when it is executed. */
 #include "fuzz.h"
 
-#include "../../module/decode.c"
+#include "../../module/policy/decode.c"
 #include "../../module/tests/decode_model.h"
 
 int fuzz(const uint8_t *data, size_t size)

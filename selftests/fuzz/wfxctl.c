@@ -16,9 +16,9 @@ static void check_policy(const struct policy *policy)
 {
 	struct policy again = {};
 
-	for (int id = 0; id < NR_KNOBS; id++) {
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
 		if (policy->value[id][0])
-			assert(!policy_set(&again, knobs[id].name, policy->value[id]));
+			assert(!policy_set(&again, wfx_knobs[id].name, policy->value[id]));
 		assert(policy_has(&again, id, policy->value[id]));
 	}
 }

@@ -6,6 +6,7 @@
 
 #include "file.h"
 #include "module.h"
+#include "skip.h"
 
 const struct wfx_knob wfx_knobs[WFX_NR_KNOBS + 1] = {
 	{ "wfe_trap",		"stock",	"trap" },
@@ -28,8 +29,11 @@ bool wfx_module_loaded(void)
 
 void wfx_module_load(void)
 {
-	if (!wfx_module_loaded())
-		TEST_ASSERT(!system("modprobe kvm_wfx"), "Cannot load kvm_wfx");
+	if (wfx_module_loaded())
+		return;
+
+	syscall(__NR_delete_module, WFX_WRONG_POLICY, O_NONBLOCK);
+	TEST_ASSERT(!system("modprobe kvm_wfx"), "Cannot load kvm_wfx");
 }
 
 void wfx_module_unload(void)
@@ -84,6 +88,12 @@ void wfx_module_require(void)
 	require(!system("modprobe -D kvm_wfx 2>/dev/null | grep -q '^insmod .*kvm_wfx'"),
 		"the module is not installed: modprobe does not find kvm_wfx");
 	wfx_module_load();
+}
+
+void wfx_need_part(const char *part)
+{
+	if (!strstr(wfx_read("/sys/module/kvm_wfx/host", "parts"), part))
+		wfx_skip(wfx_format("the kernel lacks the part '%s'", part));
 }
 
 void wfx_params_save(void)

@@ -9,6 +9,9 @@
 #define WFX_PARAMS	"/sys/module/kvm_wfx/parameters"
 #define WFX_NR_KNOBS	9
 
+/* A test may put this module in the place of ours. */
+#define WFX_WRONG_POLICY	"kvm_wfx_wrong"
+
 struct wfx_knob {
 	const char *name;
 	const char *mainline;	/* the value that asks for mainline's behaviour */
@@ -28,6 +31,9 @@ void wfx_module_unload(void);
  * failure, and with WFX_NO_SKIP in the environment so are the other two.
  */
 void wfx_module_require(void);
+
+/* Skips the case on a kernel without that optional part of the series. */
+void wfx_need_part(const char *part);
 
 void wfx_params_save(void);
 void wfx_params_restore(void);

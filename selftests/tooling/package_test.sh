@@ -55,7 +55,7 @@ test_debs()
 	in_root dpkg-deb --contents "$PWD"/dist/wfxctl_*_arm64.deb >files
 	in_root dpkg-deb --contents "$PWD"/dist/kvm-wfx-dkms_*_all.deb >>files
 	for file in bin/wfxctl man8/wfxctl.8.gz completions/wfxctl qemu.d/kvm-wfx html/operating.html \
-		    bin/kvm-wfx-hook examples/70-kvm-wfx-qemu.rules dkms.conf module/wait.c; do
+		    bin/kvm-wfx-hook examples/70-kvm-wfx-qemu.rules dkms.conf module/host/wait.c; do
 		holds files "/$file( |$)"
 	done
 

@@ -105,6 +105,17 @@ test_apply_guest_part_alone()
 	diff -r before/kernel/sched tree/kernel/sched
 }
 
+test_apply_core_alone()
+{
+	prepare
+	cp -a tree before
+	expect 0 make -s -C checkout apply KDIR="$PWD/tree" ONLY=core
+	holds tree/arch/arm64/kvm/Kconfig KVM_ARM_WFX_POLICY
+	[[ -f tree/arch/arm64/kvm/wfx/park.c ]]
+	diff -r before/kernel tree/kernel
+	diff -r before/arch/arm64/kernel tree/arch/arm64/kernel
+}
+
 test_apply_twice()
 {
 	prepare

@@ -30,7 +30,7 @@ static void __printf(2, 3) advice(const struct vm *vm, const char *fmt, ...)
 	nr_advices++;
 }
 
-static bool never_traps(const struct vm *vm, enum knob_id knob, bool stock_never_traps)
+static bool never_traps(const struct vm *vm, enum wfx_knob knob, bool stock_never_traps)
 {
 	return policy_has(&vm->policy, knob, "notrap") ||
 	       (stock_never_traps && policy_has(&vm->policy, knob, "stock"));
@@ -142,9 +142,9 @@ static void check_placement(const struct host *host, const struct sample *sample
 	cpu_set_t untrapped = {}, crowded = {};
 
 	for (s = sample->of; s < end; s++) {
-		if (never_traps(s->vm, WFI_TRAP, host->wfi_untrapped))
+		if (never_traps(s->vm, WFX_WFI_TRAP, host->wfi_untrapped))
 			find_filled(s, 0, &untrapped);
-		if (never_traps(s->vm, WFE_TRAP, host->wfe_untrapped) &&
+		if (never_traps(s->vm, WFX_WFE_TRAP, host->wfe_untrapped) &&
 		    find_filled(s, 1, &crowded))
 			advice(s->vm, "vCPUs share CPUs with WFE untrapped, so a waiter spins for whole time slices; set wfe_trap=auto");
 	}
@@ -157,12 +157,12 @@ static void check_settings(const struct host *host, const struct vm *vm)
 {
 	bool mainline = true;
 
-	for (int id = 0; id < LOCKED; id++)
-		mainline &= policy_has(&vm->policy, id, knobs[id].mainline);
+	for (int id = 0; id < WFX_LOCKED; id++)
+		mainline &= policy_has(&vm->policy, id, wfx_knobs[id].mainline);
 
 	if (mainline)
 		advice(vm, "has mainline's settings, as a VM does that is older than the module; 'wfxctl set' changes them");
-	if (host->lacks_lazy_preemption && !policy_has(&vm->policy, DEFER_NS, "0"))
+	if (host->lacks_lazy_preemption && !policy_has(&vm->policy, WFX_DEFER_NS, "0"))
 		advice(vm, "defer_ns does nothing without lazy preemption; boot with preempt=lazy");
 }
 

@@ -112,6 +112,27 @@ static void report_preemption(struct host *host, const char *log)
 	free(model);
 }
 
+/* A module older than the file has all parts */
+static void report_parts(void)
+{
+	static const struct clue losses[] = {
+		{ "handover", "a waiter cannot choose who runs next, so overcommitted guests gain less, and vCPUs in a cpu cgroup always trap WFI" },
+		{ "deferral", "defer_ns has no effect, so a guest may lose its CPU while it holds a lock" },
+		{ "hints", "pv has no effect, so cooperating guests run like unmodified ones" },
+	};
+	char *parts = read_text(AT_FDCWD, MODULE_HOST_DIR "/parts");
+
+	if (!parts)
+		return;
+
+	printf("parts:       %s\n", parts);
+	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
+		if (!strstr(parts, losses[i].text))
+			printf("missing:     %s: %s\n", losses[i].text, losses[i].meaning);
+	}
+	free(parts);
+}
+
 static bool begins_with(const char *text, const char *start)
 {
 	return !strncmp(text, start, strlen(start));
@@ -167,6 +188,7 @@ int cmd_doctor(const struct options *opts)
 	bool ready;
 
 	ready = report_kernel(!access(CLASS_DIR, F_OK));
+	report_parts();
 	ready &= report_kvm(log);
 	report_gic(log);
 	report_preemption(&host, log);

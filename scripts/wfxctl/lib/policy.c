@@ -12,21 +12,7 @@
 #define SPACE		" \t\n\v\f\r"
 #define VALUE_SIZE	sizeof(((struct policy *)NULL)->value[0])
 
-const struct knob knobs[NR_KNOBS] = {
-	[WFE_TRAP] = { "wfe_trap", "WFE", "stock", .words = { "stock", "auto", "trap", "notrap" } },
-	[WFI_TRAP] = { "wfi_trap", "WFI", "stock", .words = { "stock", "auto", "trap", "notrap" } },
-	[YIELD] = { "yield", "YIELD", "stock",
-		    .words = { "stock", "pending", "ipi", "waiter", "none" } },
-	[SPIN_NS] = { "spin_ns", "SPIN", "0", .words = { "auto" }, .max_ns = NSEC_PER_MSEC },
-	[PARK_NS] = { "park_ns", "PARK", "0",
-		      .min_ns = 10 * NSEC_PER_USEC, .max_ns = 10 * NSEC_PER_MSEC },
-	[DEFER_NS] = { "defer_ns", "DEFER", "0", .max_ns = NSEC_PER_MSEC },
-	[PV] = { "pv", "PV", "none", .words = { "none" },
-		 .items = { "preempted", "defer", "spinlock", "idle" } },
-	[HALT_POLL_NS] = { "halt_poll_ns", "POLL", "stock", .words = { "stock" },
-			   .max_ns = 10 * NSEC_PER_MSEC },
-	[LOCKED] = { "locked", "LOCKED", "0", .words = { "0", "1" } },
-};
+const struct wfx_knob_type wfx_knobs[WFX_NR_KNOBS] = WFX_KNOB_TYPES;
 
 /* A copy in which what an editor does not show is white space, with none at either end */
 static char *trimmed(const char *text)
@@ -69,7 +55,7 @@ static int find_word(const char *const *words, const char *text, size_t len)
 }
 
 /* White space, a comma or both stand between two items */
-static bool parse_list(const struct knob *knob, const char *text, char *value)
+static bool parse_list(const struct wfx_knob_type *knob, const char *text, char *value)
 {
 	unsigned int mask = 0;
 	int len = 0;
@@ -98,7 +84,7 @@ static bool parse_list(const struct knob *knob, const char *text, char *value)
 	return true;
 }
 
-static bool parse_value(const struct knob *knob, const char *text, char *value)
+static bool parse_value(const struct wfx_knob_type *knob, const char *text, char *value)
 {
 	int word = find_word(knob->words, text, strlen(text));
 	uint64_t ns;
@@ -120,9 +106,9 @@ static bool parse_value(const struct knob *knob, const char *text, char *value)
 	return true;
 }
 
-char *describe_knob(enum knob_id id)
+char *describe_knob(enum wfx_knob id)
 {
-	const struct knob *knob = &knobs[id];
+	const struct wfx_knob_type *knob = &wfx_knobs[id];
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
@@ -144,8 +130,8 @@ char *describe_knob(enum knob_id id)
 
 static int knob_called(const char *key)
 {
-	for (int id = 0; id < NR_KNOBS; id++) {
-		if (!strcasecmp(key, knobs[id].name))
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
+		if (!strcasecmp(key, wfx_knobs[id].name))
 			return id;
 	}
 
@@ -155,14 +141,14 @@ static int knob_called(const char *key)
 int find_knob(const char *key)
 {
 	int id = knob_called(key), len = 0;
-	char names[NR_KNOBS * 16];
+	char names[WFX_NR_KNOBS * 16];
 
 	if (id >= 0)
 		return id;
 
-	for (id = 0; id < NR_KNOBS; id++)
+	for (id = 0; id < WFX_NR_KNOBS; id++)
 		len += snprintf(names + len, sizeof(names) - len, "%s%s", id ? ", " : "",
-				knobs[id].name);
+				wfx_knobs[id].name);
 	complain("unknown key '%s'; the keys are %s", key, names);
 
 	return -ENOENT;
@@ -176,14 +162,14 @@ int policy_set(struct policy *policy, const char *key, const char *value)
 	if (id < 0) {
 		ret = id;
 	} else if (policy->value[id][0]) {
-		complain("%s is given twice", knobs[id].name);
-	} else if (parse_value(&knobs[id], text, policy->value[id])) {
+		complain("%s is given twice", wfx_knobs[id].name);
+	} else if (parse_value(&wfx_knobs[id], text, policy->value[id])) {
 		ret = 0;
 	} else {
 		char *allowed = describe_knob(id);
 
-		complain("%s cannot be '%s'%s; it takes %s", knobs[id].name, text,
-			 knobs[id].max_ns ? time_fault(text, 1) : "", allowed);
+		complain("%s cannot be '%s'%s; it takes %s", wfx_knobs[id].name, text,
+			 wfx_knobs[id].max_ns ? time_fault(text, 1) : "", allowed);
 		free(allowed);
 	}
 
@@ -210,7 +196,7 @@ static char *equals_of(char *text)
 static char *end_of_value(const char *key, char *text)
 {
 	int id = knob_called(key);
-	bool is_word = id >= 0 && !knobs[id].max_ns && !knobs[id].items[0];
+	bool is_word = id >= 0 && !wfx_knobs[id].max_ns && !wfx_knobs[id].items[0];
 
 	for (char *word; *(word = skip_space(text)) && !equals_of(word);) {
 		text = word + strcspn(word, SPACE);
@@ -273,15 +259,15 @@ int policy_parse(struct policy *policy, const char *settings)
 
 void policy_print(const struct policy *policy, FILE *file, char separator)
 {
-	for (int id = 0; id < NR_KNOBS; id++) {
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
 		if (policy->value[id][0])
-			fprintf(file, "%s=%s%c", knobs[id].name, policy->value[id], separator);
+			fprintf(file, "%s=%s%c", wfx_knobs[id].name, policy->value[id], separator);
 	}
 }
 
 bool policy_is_empty(const struct policy *policy)
 {
-	for (int id = 0; id < NR_KNOBS; id++) {
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
 		if (policy->value[id][0])
 			return false;
 	}
@@ -289,7 +275,7 @@ bool policy_is_empty(const struct policy *policy)
 	return true;
 }
 
-bool policy_has(const struct policy *policy, enum knob_id knob, const char *value)
+bool policy_has(const struct policy *policy, enum wfx_knob knob, const char *value)
 {
 	return !strcmp(policy->value[knob], value);
 }

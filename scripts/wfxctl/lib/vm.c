@@ -73,9 +73,9 @@ static bool read_number(const struct vm *vm, const char *file, unsigned int *num
 }
 
 /* A choice has its value in brackets, and a list has spaces between its items */
-static bool read_knob(struct vm *vm, enum knob_id id)
+static bool read_knob(struct vm *vm, enum wfx_knob id)
 {
-	char *text = read_text(vm->dir, knobs[id].name), *chosen;
+	char *text = read_text(vm->dir, wfx_knobs[id].name), *chosen;
 	char *value = vm->policy.value[id];
 
 	if (!text)
@@ -117,9 +117,9 @@ static const char *vm_read(struct vm *vm)
 	if (!read_number(vm, "vcpus", &vm->vcpus))
 		return "vcpus";
 
-	for (int id = 0; id < NR_KNOBS; id++) {
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
 		if (!read_knob(vm, id))
-			return knobs[id].name;
+			return wfx_knobs[id].name;
 	}
 
 	return NULL;
@@ -275,20 +275,20 @@ int vms_find_again(struct vms *vms, const struct vms *earlier)
 	return ret;
 }
 
-/* Undoes the writes before number @end, where each VM has NR_KNOBS numbers */
+/* Undoes the writes before number @end, where each VM has WFX_NR_KNOBS numbers */
 static void roll_back(const struct vms *vms, const struct policy *policy, size_t end)
 {
 	while (end--) {
-		const struct vm *vm = &vms->vm[end / NR_KNOBS];
-		enum knob_id id = end % NR_KNOBS;
+		const struct vm *vm = &vms->vm[end / WFX_NR_KNOBS];
+		enum wfx_knob id = end % WFX_NR_KNOBS;
 		int error;
 
 		if (!policy->value[id][0])
 			continue;
 
-		error = -write_text(vm->dir, knobs[id].name, vm->policy.value[id]);
+		error = -write_text(vm->dir, wfx_knobs[id].name, vm->policy.value[id]);
 		if (error && !vm_has_gone(error))
-			complain("could not put %s=%s back in VM %s: %s", knobs[id].name,
+			complain("could not put %s=%s back in VM %s: %s", wfx_knobs[id].name,
 				 vm->policy.value[id], vm->id, strerror(error));
 	}
 }
@@ -301,18 +301,18 @@ int vms_apply(const struct vms *vms, const struct policy *policy)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 
-	for (size_t i = 0; !ret && i < vms->count * NR_KNOBS; i++) {
-		const struct vm *vm = &vms->vm[i / NR_KNOBS];
-		enum knob_id id = i % NR_KNOBS;
+	for (size_t i = 0; !ret && i < vms->count * WFX_NR_KNOBS; i++) {
+		const struct vm *vm = &vms->vm[i / WFX_NR_KNOBS];
+		enum wfx_knob id = i % WFX_NR_KNOBS;
 		int error;
 
 		if (!policy->value[id][0])
 			continue;
 
-		error = -write_text(vm->dir, knobs[id].name, policy->value[id]);
+		error = -write_text(vm->dir, wfx_knobs[id].name, policy->value[id]);
 		if (error && !(vms->all && vm_has_gone(error))) {
 			roll_back(vms, policy, i);
-			ret = vm_complain(vm, knobs[id].name, error);
+			ret = vm_complain(vm, wfx_knobs[id].name, error);
 		}
 	}
 

@@ -97,7 +97,7 @@ static void reconnect(const char *domain)
 
 	state_load(domain, &saved);
 	state_save(domain, &policy);
-	for (int id = 0; id < NR_KNOBS; id++) {
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
 		if (policy_has(&saved, id, policy.value[id]))
 			policy.value[id][0] = '\0';
 	}
@@ -136,7 +136,7 @@ static void print_present(const char *vm, struct policy *policy)
 	if (vms_find(&vms, vm))
 		return;
 
-	for (int id = 0; id < NR_KNOBS; id++) {
+	for (int id = 0; id < WFX_NR_KNOBS; id++) {
 		if (policy->value[id][0])
 			memcpy(policy->value[id], vms.vm->policy.value[id], sizeof(*policy->value));
 	}

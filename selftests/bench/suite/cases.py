@@ -125,6 +125,12 @@ def with_limit(case: Case) -> Case:
     return replace(case, policies=(*case.policies, "limit"))
 
 
+def on_core(case: Case, target: Target) -> Case:
+    return with_limit(replace(case, name=f"core-{case.name}", kernel="core", targets=(target,),
+                              description=f"{case.name} on a host with the series' core alone.",
+                              headline=False))
+
+
 def with_trap(case: Case) -> Case:
     """Where mainline's default leaves WFE untrapped, the targets take the better of it and trap."""
     return replace(case, policies=(*case.policies, "trap"),
@@ -172,11 +178,13 @@ HACKBENCH_4ON2 = replace(
     description="hackbench -g 1 with 50, 100 and 200 loops in turn: the time for 100 loops.",
     sizes=tuple(f"ask 'run_hackbench {loops} 100'" for loops in (50, 100, 200)),
     reps=3, seeds=(1, 2, 3), headline=True)
+SPINLOCK_4ON2 = spinlock("spinlock", 4, "getrlimit", 70000, "." + SMALL_TEXT, faster(4))
 
 OVERCOMMIT = (
     with_limit(with_pv(HACKBENCH_4ON2, faster(2.3), faster(1.1, ("ours",)))),
-    with_limit(with_pv(replace(spinlock("spinlock", 4, "getrlimit", 70000, "." + SMALL_TEXT,
-                                        faster(4)), headline=True), faster(10))),
+    with_limit(with_pv(replace(SPINLOCK_4ON2, headline=True), faster(10))),
+    on_core(HACKBENCH_4ON2, faster(2)),
+    on_core(SPINLOCK_4ON2, faster(5)),
     with_limit(with_pv(replace(hackbench("hackbench", 8, 1, "", faster(1.25)), headline=True),
                        faster(1.35))),
     replace(membarrier(4, 1, 100, SMALL_TEXT, faster(10)),

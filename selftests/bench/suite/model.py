@@ -101,4 +101,5 @@ class Case:
     idle: bool = False
     always: str = ""
     append: str = ""
+    kernel: str = "default"
     kernels: tuple[str, ...] = ()

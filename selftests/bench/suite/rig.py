@@ -117,7 +117,7 @@ def take_record(case: Case, words: list[str], result: Result) -> None:
 def measure(case: Case, policies: dict[str, Settings], reps: int, seed: int) -> Result:
     if not case.kernels:
         case = machine(case, next(iter(policies.values())))
-        result = boot(case, interleave(case, policies, reps), seed)
+        result = boot(case, interleave(case, policies, reps), seed, case.kernel)
         result["policies"] = policies
         return result
     steps = prepare(case, module=False)

@@ -72,10 +72,13 @@ def without_reboots(cases: list[Case]) -> list[Case]:
     for case in cases:
         if case.kernels:
             print(f"bench: {case.name} compares kernels, which only the rig can", file=sys.stderr)
+        elif case.kernel != "default":
+            print(f"bench: {case.name} is for the rig's {case.kernel} kernel", file=sys.stderr)
         elif case.append:
             print(f"bench: {case.name} boots with {case.append}, which only the rig can",
                   file=sys.stderr)
-    if not (left := [case for case in cases if not case.kernels and not case.append]):
+    if not (left := [case for case in cases
+                     if not case.kernels and case.kernel == "default" and not case.append]):
         raise BenchError("no case is left to run")
     return left
 

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Carrying decisions out. No other file asks KVM to do anything to a vCPU's thread. */
+
+#include "vcpu.h"
+
+#define ACT(v, ...)	kvm_wfx_act(vcpu_of(v), &(struct kvm_wfx_action){ __VA_ARGS__ })
+
+/* KVM does this once the callback has returned */
+void wfx_answer(struct kvm_wfx_action *answer, struct wfx_plan plan, struct wfx_vcpu *target,
+		enum kvm_wfx_boost why)
+{
+	static const u8 verbs[] = {
+		[WFX_RESUME]	= KVM_WFX_RESUME,
+		[WFX_SPIN]	= KVM_WFX_SPIN,
+		[WFX_YIELD_ANY]	= KVM_WFX_YIELD,
+		[WFX_YIELD_TO]	= KVM_WFX_YIELD,
+		[WFX_PARK]	= KVM_WFX_PARK,
+		[WFX_DEFER]	= KVM_WFX_DEFER,
+	};
+
+	answer->verb = verbs[plan.verb];
+	answer->target = plan.verb == WFX_YIELD_TO ? vcpu_of(target) : NULL;
+	answer->why = why;
+	answer->ns = plan.ns;
+	answer->until = plan.ns;
+}
+
+/* Returns true if there is a @target, and it was parked */
+bool wfx_unpark(struct wfx_vcpu *v, struct wfx_vcpu *target)
+{
+	return target && ACT(v, KVM_WFX_UNPARK, .target = vcpu_of(target)) == KVM_WFX_DONE;
+}
+
+/*
+ * Offer this CPU to a sibling, unless another vCPU has just done so: waiters on one
+ * lock all want the same sibling, and would take it from each other's run queues.
+ */
+enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why)
+{
+	int from = READ_ONCE(target->last_cpu);
+	enum kvm_wfx_outcome outcome;
+
+	if (wfx_is_called(v->vm, target))
+		return WFX_CALL_NEEDLESS;
+
+	WRITE_ONCE(target->called_at, ktime_get_ns());
+	if (test_and_set_bit(vcpu_of(target)->vcpu_idx, v->vm->sets[WFX_CALLED]))
+		return WFX_CALL_NEEDLESS;
+
+	if (why == KVM_WFX_BOOST_WORD &&
+	    wfx_wakes_in_place(v->wait.recognised, wfx_crowded(), !kvm_wfx_cpu_runnable(from)) &&
+	    wfx_unpark(v, target))
+		return WFX_CALL_NEEDLESS;
+
+	outcome = ACT(v, KVM_WFX_BOOST, why, vcpu_of(target));
+	if (outcome == KVM_WFX_DONE) {
+		if (from != smp_processor_id())
+			v->other_cpu = from;
+		return WFX_CALL_HERE;
+	}
+
+	if (!wfx_off_cpu(target))
+		return WFX_CALL_NEEDLESS;
+
+	wfx_mark(v->vm, target, WFX_CALLED, false);
+
+	return outcome == KVM_WFX_ELSEWHERE ? WFX_CALL_ELSEWHERE : WFX_CALL_REFUSED;
+}
+
+/* Move @target, if there is one, to the CPU that this vCPU last took from */
+void wfx_send_back(struct wfx_vcpu *v, struct wfx_vcpu *target)
+{
+	if (target &&
+	    ACT(v, KVM_WFX_MOVE, .target = vcpu_of(target), .cpu = v->other_cpu) == KVM_WFX_DONE)
+		WRITE_ONCE(target->last_cpu, v->other_cpu);
+}
+
+enum kvm_wfx_outcome wfx_give_way(struct wfx_vcpu *v)
+{
+	return ACT(v, KVM_WFX_GIVE_WAY);
+}

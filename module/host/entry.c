@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each entry into the guest: the traps, when to come out again, and whether to rest */
+
+#include "vcpu.h"
+
+u8 wfx_trap_state(struct kvm_vcpu *vcpu, enum kvm_wfx_insn insn)
+{
+	guard(preempt)();
+
+	return READ_ONCE(((struct wfx_vcpu *)kvm_wfx_priv(vcpu))->trap_state[insn]);
+}
+
+static noinline void state_changed(struct wfx_vcpu *v, enum kvm_wfx_insn insn,
+				   enum wfx_reason reason, bool trap)
+{
+	struct kvm_vcpu *vcpu = vcpu_of(v);
+
+	WRITE_ONCE(v->trap_state[insn], WFX_STATE(reason, trap));
+	kvm_wfx_trace(vcpu, &(struct kvm_wfx_note){
+		KVM_WFX_NOTE_TRAP, .trap = { insn, trap, wfx_reason_names[reason] } });
+
+	vcpu->stat.wfx_auto_alone += reason == WFX_ALONE;
+	vcpu->stat.wfx_auto_shared += reason == WFX_SHARED;
+	vcpu->stat.wfx_auto_long_idle += reason == WFX_LONG_IDLE;
+	vcpu->stat.wfx_auto_short_idle += reason == WFX_SHORT_IDLE;
+}
+
+/* @reason counts only under "auto" */
+static __always_inline void set_trap(struct wfx_vcpu *v, struct kvm_wfx_entry *entry,
+				     enum kvm_wfx_insn insn, enum wfx_reason reason)
+{
+	enum wfx_trap_mode mode = insn == KVM_WFX_WFE ? v->settings.wfe : v->settings.wfi;
+
+	if (mode != WFX_TRAP_AUTO)
+		reason = mode == WFX_TRAP_STOCK ? WFX_STOCK : WFX_FORCED;
+
+	entry->trap[insn] = wfx_traps(reason, mode, entry->trap[insn]);
+	if (v->trap_state[insn] != WFX_STATE(reason, entry->trap[insn]))
+		state_changed(v, insn, reason, entry->trap[insn]);
+}
+
+/* Returns 0 if the VM is not starved, and then forgets, so that the next look needs no clock */
+static u64 starved_until(struct wfx_vm *vm)
+{
+	u64 until = READ_ONCE(vm->starved_until);
+
+	if (!until || ktime_get_ns() < until)
+		return until;
+
+	cmpxchg64_relaxed(&vm->starved_until, until, 0);
+
+	return 0;
+}
+
+static void choose_wfi(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded)
+{
+	struct wfx_wfi_view view = { .direct_irqs = v->direct_irqs, .metered = v->metered };
+	enum wfx_reason reason;
+	u64 now = 0;
+
+	if (wfx_times_idles(v)) {
+		now = ktime_get_ns();
+		if (v->halt_start)
+			wfx_idle_ended(&v->idle, v->halt_start, now);
+		v->halt_start = 0;
+
+		view.shared = now < v->company.shared_until;
+		view.short_idles = wfx_idles_are_short(&v->idle);
+	}
+
+	reason = wfx_choose_wfi(&view);
+	set_trap(v, entry, KVM_WFX_WFI, reason);
+
+	/* A gap in the lease changes no state */
+	if (reason == WFX_SHORT_IDLE) {
+		entry->exit_at = wfx_lease(&v->idle, crowded, now);
+		entry->trap[KVM_WFX_WFI] = !entry->exit_at;
+	}
+}
+
+/* Returns when to try again, or 0 */
+static u64 give_way(struct wfx_vcpu *v, unsigned int runnable)
+{
+	if (wfx_looks_for_neighbour(&v->share, runnable > v->runnable, ktime_get_ns()))
+		v->share.too_early = starved_until(v->vm) && wfx_give_way(v) == KVM_WFX_TOO_EARLY;
+
+	return v->share.too_early ? v->share.give_way_at : 0;
+}
+
+static void rest(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded)
+{
+	entry->rest = msecs_to_jiffies(WFX_REST_MS);
+	if (!v->stands_back)
+		WRITE_ONCE(v->vm->resting_until, jiffies + entry->rest);
+	if (crowded)
+		wfx_company_seen(&v->company, ktime_get_ns());
+}
+
+void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
+{
+	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
+	struct wfx_vcpu *v = wfx_current(p, vcpu);
+	bool crowded = runnable > 1, waiters = wfx_any(v->vm, WFX_WAITING);
+	bool needed = crowded || wfx_any(v->vm, WFX_DISPLACED);
+	u64 starved = needed ? READ_ONCE(v->vm->starved_until) : starved_until(v->vm);
+
+	if (!v->halted)
+		wfx_check_reach(v);
+
+	set_trap(v, entry, KVM_WFX_WFE, wfx_choose_wfe(&v->hunger, needed, starved));
+	choose_wfi(v, entry, crowded);
+	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE))
+		entry->may_poll = wfx_may_poll(&v->company, needed || starved,
+					       kvm_wfx_sched(vcpu) == KVM_WFX_SCHED_QUOTA,
+					       ktime_get_ns());
+
+	/* The guest's state is still that in which it lost its CPU */
+	if (v->displaced)
+		vcpu->stat.wfx_pv_holder_preempted += kvm_wfx_test(vcpu, KVM_WFX_HOLDS_LOCK);
+
+	if (wfx_is(v->vm, v, WFX_SUMMONED))
+		wfx_note_debt(v);
+	if (v->creditor)
+		entry->exit_at = min_not_zero(entry->exit_at, v->debt.check_at);
+	if (v->convoy.turns || v->convoy.probes)
+		entry->exit_at = min_not_zero(entry->exit_at,
+					      wfx_convoy_enter(&v->convoy, *vcpu_pc(vcpu),
+							       ktime_get_ns(), wfx_longest_park(v)));
+	if (crowded && !v->stands_back && wfx_longest_park(v))
+		entry->exit_at = min_not_zero(entry->exit_at, give_way(v, runnable));
+
+	if (wfx_rests(&v->habits, &v->settings, (struct wfx_rest_view){
+			v->stands_back, v->metered, v->halted, crowded, waiters }))
+		rest(v, entry, crowded);
+	else
+		entry->quiet = wfx_is_quiet(&v->settings, entry->trap[KVM_WFX_WFE],
+					    entry->trap[KVM_WFX_WFI], needed || waiters);
+
+	v->runnable = runnable;
+	v->halted = false;
+	v->displaced = false;
+	v->sent_sgi = false;
+	v->sleeper = NULL;
+}

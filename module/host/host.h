@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What host/ offers: it follows a VM's vCPUs, under the settings that it is given */
+#ifndef KVM_WFX_HOST_H
+#define KVM_WFX_HOST_H
+
+#include "../imports.h"
+#include "../policy/policy.h"
+
+/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for the last two. */
+enum wfx_set {
+	WFX_RUNNING,	/* has a CPU, and is not in a recognised wait */
+	WFX_WAITING,	/* is in a recognised wait, with or without a CPU */
+	WFX_DISPLACED,	/* lost its CPU, or stepped aside, while it had work to do */
+	WFX_SUMMONED,	/* has not entered the guest since a sibling sent it an SGI */
+	WFX_CALLED,	/* a sibling has just given it a CPU */
+	WFX_NR_SETS
+};
+
+/* Only the first two members are for other rooms */
+struct wfx_vm {
+	struct kvm_wfx_policy policy;
+	struct kvm *kvm;
+
+	/* A vCPU copies @settings under @lock when @generation has moved on */
+	raw_spinlock_t lock;
+	unsigned long generation;
+	struct wfx_settings settings;
+
+	/* Until then, the VM counts as short of CPUs; 0 if it does not */
+	u64 starved_until;
+	/* Until that jiffy, a vCPU that shares CPUs with its siblings may be resting */
+	unsigned long resting_until;
+
+	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
+};
+
+/* A trap state is a reason and, in bit 0, "does not trap" */
+#define WFX_STATE(reason, trap)	(2 * (reason) + !(trap))
+
+/* The kernel's KVM_WFX_PART_* */
+extern unsigned int wfx_parts;
+
+void wfx_vm_init(struct wfx_vm *vm, struct kvm *kvm);
+void wfx_vm_configure(struct wfx_vm *vm, const struct wfx_settings *settings);
+u8 wfx_trap_state(struct kvm_vcpu *vcpu, enum kvm_wfx_insn insn);
+void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry);
+void wfx_event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_event ev);
+
+static inline unsigned int wfx_nr_vcpus(const struct wfx_vm *vm)
+{
+	return atomic_read(&vm->kvm->online_vcpus);
+}
+
+#endif /* KVM_WFX_HOST_H */

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finding siblings. Everything here races with them, and a wrong answer costs
+ * time only.
+ */
+
+#include "vcpu.h"
+
+struct search {
+	struct wfx_vcpu *me;
+	const unsigned long *set;
+	unsigned int nr, next, end, budget;
+};
+
+static struct search search_start(struct wfx_vcpu *v, enum wfx_set set)
+{
+	unsigned int nr = wfx_nr_vcpus(v->vm), first = 0;
+
+	if (!wfx_any(v->vm, set))
+		return (struct search){};
+
+	/* Successive searches start in different places, so that none is left out */
+	if (nr > WFX_SEARCH_LIMIT + 1)
+		first = reciprocal_scale(hash_32(++v->cursor, 32), nr);
+
+	return (struct search){ v, v->vm->sets[set], nr, first, first + nr, WFX_SEARCH_LIMIT };
+}
+
+/* s->next runs from the start to s->end, and wraps around at s->nr */
+static struct wfx_vcpu *search_next(struct search *s)
+{
+	while (s->budget && s->next < s->end) {
+		unsigned int base = s->next < s->nr ? 0 : s->nr;
+		unsigned int size = min(s->nr, s->end - base);
+		/* With a constant size, the search of one word is inline */
+		unsigned int i = size <= BITS_PER_LONG ?
+			find_next_bit(s->set, BITS_PER_LONG, s->next - base) :
+			find_next_bit(s->set, size, s->next - base);
+
+		s->next = base + min(i + 1, size);
+		if (i < size && i != vcpu_of(s->me)->vcpu_idx) {
+			s->budget--;
+			return kvm_wfx_priv(kvm_get_vcpu(s->me->vm->kvm, i));
+		}
+	}
+
+	return NULL;
+}
+
+#define for_each_sibling(sibling, v, set) \
+	for (struct search s = search_start(v, set); (sibling = search_next(&s));)
+
+bool wfx_is_called(struct wfx_vm *vm, struct wfx_vcpu *sibling)
+{
+	if (!wfx_is(vm, sibling, WFX_CALLED))
+		return false;
+	if ((s64)(ktime_get_ns() - READ_ONCE(sibling->called_at)) < WFX_CALL_NS)
+		return true;
+
+	wfx_mark(vm, sibling, WFX_CALLED, false);
+
+	return false;
+}
+
+bool wfx_help_is_coming(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *sibling;
+
+	for_each_sibling(sibling, v, WFX_CALLED) {
+		if (wfx_is_called(v->vm, sibling))
+			return true;
+	}
+
+	return false;
+}
+
+/*
+ * A waiter joins WFX_WAITING, parks, and then looks at its word; see the kernel's
+ * sleep_until(). If that look missed a store of this guest's, this finds the waiter.
+ */
+static bool any_waiter(struct wfx_vm *vm)
+{
+	/* Orders the guest's stores before the reads of the set, the parks and the words */
+	smp_mb();
+
+	return wfx_any(vm, WFX_WAITING);
+}
+
+struct wfx_waiters wfx_survey(struct wfx_vcpu *v)
+{
+	struct search s = any_waiter(v->vm) ? search_start(v, WFX_WAITING) : (struct search){};
+	struct wfx_waiters found = {};
+	struct wfx_vcpu *sibling;
+
+	while ((sibling = search_next(&s))) {
+		bool parked = kvm_wfx_is_parked(vcpu_of(sibling));
+
+		if (kvm_wfx_look(vcpu_of(sibling)) != KVM_WFX_WORD_CHANGED) {
+			if (parked)
+				found.parked = sibling;
+		} else if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
+			found.ready = sibling;
+			return found;
+		} else {
+			found.progress = true;
+		}
+	}
+
+	if (!found.progress) {
+		s = search_start(v, WFX_RUNNING);
+		found.progress = search_next(&s);
+	}
+
+	return found;
+}
+
+/* An unlock does not trap: any exit may be the first chance to notice one */
+void wfx_wake_ready(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *sibling;
+
+	if (!any_waiter(v->vm))
+		return;
+
+	for_each_sibling(sibling, v, WFX_WAITING) {
+		if (kvm_wfx_is_parked(vcpu_of(sibling)) &&
+		    kvm_wfx_look(vcpu_of(sibling)) == KVM_WFX_WORD_CHANGED)
+			wfx_unpark(v, sibling);
+	}
+}
+
+/* Would it run, if given a CPU? Never true of a waiter with nothing to do. */
+static bool could_use_cpu(struct wfx_vm *vm, struct wfx_vcpu *sibling)
+{
+	if (!wfx_off_cpu(sibling) || wfx_is_called(vm, sibling))
+		return false;
+	if (wfx_is(vm, sibling, WFX_WAITING))
+		return kvm_wfx_test(vcpu_of(sibling), KVM_WFX_IRQ_DUE);
+
+	return READ_ONCE(vcpu_of(sibling)->ready) || kvm_wfx_is_parked(vcpu_of(sibling));
+}
+
+/* Without @by, any sender and any age will do */
+struct wfx_vcpu *wfx_find_summoned(struct wfx_vcpu *v, struct wfx_vcpu *by, u64 now)
+{
+	struct wfx_vcpu *sibling;
+
+	for_each_sibling(sibling, v, WFX_SUMMONED) {
+		if (by && (s64)(now - READ_ONCE(sibling->summoned_at)) > WFX_SGI_MAX_AGE_NS)
+			wfx_mark(v->vm, sibling, WFX_SUMMONED, false);
+		else if ((!by || READ_ONCE(sibling->summoner) == by) &&
+			 could_use_cpu(v->vm, sibling))
+			return sibling;
+	}
+
+	return NULL;
+}
+
+struct wfx_vcpu *wfx_find_pending(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *sibling;
+
+	for_each_sibling(sibling, v, WFX_DISPLACED) {
+		if (kvm_wfx_test(vcpu_of(sibling), KVM_WFX_IRQ_DUE) &&
+		    !wfx_is_called(v->vm, sibling))
+			return sibling;
+	}
+
+	for_each_sibling(sibling, v, WFX_WAITING) {
+		if (could_use_cpu(v->vm, sibling))
+			return sibling;
+	}
+
+	return NULL;
+}
+
+/* The likeliest holder of a lock */
+struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v, bool in_kernel)
+{
+	struct wfx_vcpu *sibling, *best = NULL;
+
+	for_each_sibling(sibling, v, WFX_DISPLACED) {
+		if ((!best || wfx_likelier_holder(READ_ONCE(sibling->left_at),
+						  READ_ONCE(best->left_at))) &&
+		    (!in_kernel || vcpu_mode_priv(vcpu_of(sibling))) &&
+		    !wfx_is_called(v->vm, sibling))
+			best = sibling;
+	}
+
+	return best;
+}
+
+/* The least likely one of those that are queued here */
+struct wfx_vcpu *wfx_find_spare(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *sibling, *best = NULL;
+
+	for_each_sibling(sibling, v, WFX_DISPLACED) {
+		if ((!best || !wfx_likelier_holder(READ_ONCE(sibling->left_at),
+						   READ_ONCE(best->left_at))) &&
+		    READ_ONCE(sibling->last_cpu) == smp_processor_id() &&
+		    !kvm_wfx_is_parked(vcpu_of(sibling)) && !wfx_is_called(v->vm, sibling))
+			best = sibling;
+	}
+
+	return best;
+}

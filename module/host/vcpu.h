@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Private to host/: a vCPU's state. "v" is always the calling vCPU. */
+#ifndef KVM_WFX_VCPU_H
+#define KVM_WFX_VCPU_H
+
+#include "host.h"
+
+#include <asm/kvm_emulate.h>
+
+/* Lives in the kernel's vCPU. Only its own callbacks use it, but where a comment says more. */
+struct wfx_vcpu {
+	struct wfx_vm *vm;
+	unsigned long generation;
+	struct wfx_settings settings;
+
+	/* Siblings read these */
+	u64 left_at;		/* when it last became WFX_DISPLACED */
+	bool stands_back;	/* it is to be treated as under mainline */
+	bool readable;		/* a wait of its has been recognised */
+	u8 trap_state[KVM_WFX_NR_INSNS];
+
+	/* Siblings write these too */
+	int last_cpu;
+	u64 called_at, summoned_at;
+	struct wfx_vcpu *summoner;
+
+	/* Since its last entry */
+	bool halted, displaced, sent_sgi;
+	struct wfx_vcpu *sleeper;	/* a target of that SGI that slept */
+	u64 halt_start;
+
+	/* From when it left its CPU */
+	u64 run_delay;		/* of its thread */
+	u64 preempted_at;	/* 0 unless it left for another task */
+
+	bool direct_irqs, metered;	/* as in wfx_wfi_view, when last looked up */
+	u16 cursor;			/* where the next search starts */
+	int other_cpu;			/* where it last came from, or took a sibling from */
+	unsigned int runnable;		/* on its CPU, at its last entry in this turn */
+	unsigned long recheck_at;	/* the jiffy at which @stands_back expires */
+	struct wfx_vcpu *creditor;	/* the sibling of @debt */
+
+	struct {
+		u64 start, resumed_at, pc;
+		u32 auto_window_ns;
+		u8 timeouts;
+		bool recognised, deaf, spinning;
+	} wait;
+
+	/* The policy's own */
+	struct wfx_debt debt;
+	struct wfx_convoy convoy;
+	struct wfx_deferral deferral;
+	struct wfx_share share;
+	struct wfx_hunger hunger;
+	struct wfx_company company;
+	struct wfx_idle idle;
+	struct wfx_habits habits;
+};
+
+static_assert(sizeof(struct wfx_vcpu) <= sizeof_field(struct kvm_wfx_vcpu, priv));
+
+static inline struct kvm_vcpu *vcpu_of(struct wfx_vcpu *any)
+{
+	return container_of((void *)any, struct kvm_vcpu, arch.wfx.priv);
+}
+
+static inline bool wfx_is(struct wfx_vm *vm, struct wfx_vcpu *any, enum wfx_set set)
+{
+	return test_bit(vcpu_of(any)->vcpu_idx, vm->sets[set]);
+}
+
+/* The sets are read far more often than they change: spare their cache lines */
+static inline void wfx_mark(struct wfx_vm *vm, struct wfx_vcpu *any, enum wfx_set set, bool in)
+{
+	if (wfx_is(vm, any, set) != in)
+		assign_bit(vcpu_of(any)->vcpu_idx, vm->sets[set], in);
+}
+
+static inline bool wfx_any(struct wfx_vm *vm, enum wfx_set set)
+{
+	for (unsigned int i = 0; i < BITS_TO_LONGS(wfx_nr_vcpus(vm)); i++) {
+		if (READ_ONCE(vm->sets[set][i]))
+			return true;
+	}
+
+	return false;
+}
+
+static inline bool wfx_off_cpu(struct wfx_vcpu *any)
+{
+	return READ_ONCE(vcpu_of(any)->scheduled_out);
+}
+
+/* Does another task want this CPU? */
+static inline bool wfx_crowded(void)
+{
+	return kvm_wfx_cpu_runnable(smp_processor_id()) > 1;
+}
+
+static inline u32 wfx_longest_park(struct wfx_vcpu *v)
+{
+	return wfx_park_limit(&v->settings, time_before(jiffies, READ_ONCE(v->vm->resting_until)));
+}
+
+static inline bool wfx_times_idles(struct wfx_vcpu *v)
+{
+	return v->settings.wfi == WFX_TRAP_AUTO && !v->metered && !v->direct_irqs;
+}
+
+/* vcpu.c */
+void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v);
+void __wfx_check_reach(struct wfx_vcpu *v);
+
+/* Every callback starts here */
+static inline struct wfx_vcpu *wfx_current(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu)
+{
+	struct wfx_vm *vm = container_of(p, struct wfx_vm, policy);
+	struct wfx_vcpu *v = kvm_wfx_priv(vcpu);
+
+	if (unlikely(v->generation != READ_ONCE(vm->generation)))
+		wfx_copy_settings(vm, v);
+
+	return v;
+}
+
+/* Only wfe_trap=auto leaves it to the policy whether to stand back */
+static inline void wfx_check_reach(struct wfx_vcpu *v)
+{
+	if (v->settings.wfe == WFX_TRAP_AUTO && time_after_eq(jiffies, v->recheck_at))
+		__wfx_check_reach(v);
+}
+
+/* wait.c, exit.c */
+void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer);
+void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer);
+void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome);
+void wfx_halt(struct wfx_vcpu *v);
+void wfx_sgi(struct wfx_vcpu *v, struct wfx_vcpu *target);
+void wfx_note_debt(struct wfx_vcpu *v);
+void wfx_end_deferral(struct wfx_vcpu *v, u64 now, bool overrun);
+void wfx_exited(struct wfx_vcpu *v, struct kvm_wfx_action *answer);
+
+/* siblings.c */
+struct wfx_waiters {
+	struct wfx_vcpu *ready;		/* lacks a CPU, and its word has changed */
+	struct wfx_vcpu *parked;	/* its word has not */
+	bool progress;			/* some sibling is getting work done */
+};
+
+struct wfx_waiters wfx_survey(struct wfx_vcpu *v);
+void wfx_wake_ready(struct wfx_vcpu *v);
+bool wfx_is_called(struct wfx_vm *vm, struct wfx_vcpu *sibling);
+bool wfx_help_is_coming(struct wfx_vcpu *v);
+struct wfx_vcpu *wfx_find_summoned(struct wfx_vcpu *v, struct wfx_vcpu *by, u64 now);
+struct wfx_vcpu *wfx_find_pending(struct wfx_vcpu *v);
+struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v, bool in_kernel);
+struct wfx_vcpu *wfx_find_spare(struct wfx_vcpu *v);
+
+/* act.c */
+void wfx_answer(struct kvm_wfx_action *answer, struct wfx_plan plan, struct wfx_vcpu *target,
+		enum kvm_wfx_boost why);
+bool wfx_unpark(struct wfx_vcpu *v, struct wfx_vcpu *target);
+enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why);
+void wfx_send_back(struct wfx_vcpu *v, struct wfx_vcpu *target);
+enum kvm_wfx_outcome wfx_give_way(struct wfx_vcpu *v);
+
+#endif /* KVM_WFX_VCPU_H */

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The target of an SGI that got the sender's CPU would keep it for a whole time
+ * slice, since answering an IPI does not trap. A timer takes it out of the guest
+ * instead, to hand the CPU back.
+ */
+
+#include "policy.h"
+
+/* The time that a target gets to answer, doubled while it has not */
+#define ANSWER_NS	WFX_US(8)
+#define MAX_CHECKS	6
+
+/* @woken: the SGI found its target idle, so it mostly brings work and expects no answer */
+bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken)
+{
+	return sender->off_cpu && (sender->waiting || (sender->displaced && !woken));
+}
+
+void wfx_debt_begin(struct wfx_debt *debt, u64 now)
+{
+	*debt = (struct wfx_debt){ .check_at = now + ANSWER_NS };
+}
+
+enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_view *view, u64 now)
+{
+	if (!view->wanted)
+		return WFX_DEBT_DROP;
+	if (now < debt->check_at && !view->answered)
+		return WFX_DEBT_KEEP;
+	if (!view->searched)
+		return WFX_DEBT_SEARCH;
+
+	/* Before the sender come its other targets, which it would wait for next */
+	if (!view->busy && view->other_target)
+		return WFX_TO_TARGET;
+	if (!view->busy && !view->still_waits)
+		return WFX_TO_SENDER;
+
+	if (now >= debt->check_at)
+		debt->check_at = now + (ANSWER_NS << ++debt->checks);
+
+	return debt->checks < MAX_CHECKS ? WFX_DEBT_KEEP : WFX_DEBT_DROP;
+}

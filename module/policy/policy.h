@@ -1,0 +1,418 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Every decision and threshold. These functions see only their arguments: a view
+ * of the situation, and state that belongs to them. Times are in nanoseconds.
+ */
+#ifndef KVM_WFX_POLICY_H
+#define KVM_WFX_POLICY_H
+
+#include <linux/minmax.h>
+#include <linux/time64.h>
+#include <linux/types.h>
+
+#define WFX_US(n)	((n) * NSEC_PER_USEC)
+#define WFX_MS(n)	((n) * NSEC_PER_MSEC)
+
+enum wfx_trap_mode { WFX_TRAP_STOCK, WFX_TRAP_AUTO, WFX_TRAP_ALWAYS, WFX_TRAP_NEVER };
+enum wfx_yield { WFX_BY_STOCK, WFX_BY_PENDING, WFX_BY_IPI, WFX_BY_WAITER, WFX_BY_NONE };
+
+/* The knobs that decisions depend on. A negative @spin_ns is "auto". */
+struct wfx_settings {
+	enum wfx_trap_mode wfe, wfi;
+	enum wfx_yield yield;
+	int spin_ns;
+	u32 park_ns, defer_ns, pv;
+};
+
+/* The longest park, or 0. A resting sibling would wake nobody, nor yield to a parked vCPU. */
+static inline u32 wfx_park_limit(const struct wfx_settings *s, bool sibling_rests)
+{
+	return s->yield == WFX_BY_WAITER && !sibling_rests ? s->park_ns : 0;
+}
+
+/* What a vCPU does next. WFX_YIELD_TO has the sibling of the decision as its target. */
+struct wfx_plan {
+	enum { WFX_RESUME, WFX_SPIN, WFX_YIELD_ANY, WFX_YIELD_TO, WFX_PARK, WFX_DEFER } verb;
+	/* How long to park, or until when to defer */
+	u64 ns;
+};
+
+/* What came of a call. WFX_CALL_NEEDLESS: the sibling has a CPU, or is about to get one. */
+enum wfx_call { WFX_CALL_NEEDLESS, WFX_CALL_REFUSED, WFX_CALL_ELSEWHERE, WFX_CALL_HERE };
+
+/* One search visits this many siblings, so that an exit costs the same in a large VM */
+#define WFX_SEARCH_LIMIT	8
+/* An SGI this old is not what its sender is waiting for */
+#define WFX_SGI_MAX_AGE_NS	WFX_MS(10)
+/* A vCPU that was called has this long to get to its CPU and do some good */
+#define WFX_CALL_NS		WFX_US(40)
+
+/* wait.c: spin, yield or park, and for whom */
+
+#define WFX_WINDOW_MIN_NS	WFX_US(8)
+#define WFX_WINDOW_MAX_NS	WFX_US(64)
+#define WFX_PARK_FIRST_NS	WFX_US(50)
+
+enum wfx_approach { WFX_BLOCK, WFX_AS_MAINLINE, WFX_READ, WFX_GUESS };
+
+/**
+ * struct wfx_view - what a recognised waiter sees
+ * @waited_ns: the time since the trap
+ * @kick: it waits for a kick, and not for a word
+ * @deaf: in the host, it would miss an interrupt that the GIC injects directly
+ * @in_window: its spin window is still open
+ * @fixed_window: the operator chose that window
+ * @ready: a sibling without a CPU has what it waited for
+ * @summoned: a sibling without a CPU has not answered this vCPU's SGI
+ * @help_coming: another vCPU has just called a sibling
+ * @progress: a sibling is running, and not waiting
+ * @searched: the next two are known. They are dear, so WFX_MOVE_SEARCH asks for them
+ * @suspect: a sibling lost its CPU where it may hold a lock, or has an interrupt
+ * @crowded: another task wants this CPU
+ */
+struct wfx_view {
+	u64 waited_ns;
+	bool kick, deaf, in_window, fixed_window;
+	bool ready, summoned, help_coming, progress;
+	bool searched, suspect, crowded;
+};
+
+enum wfx_move {
+	WFX_MOVE_SEARCH,
+	WFX_MOVE_RESUME,
+	WFX_MOVE_SPIN,
+	WFX_MOVE_AWAIT_HELP,
+	WFX_MOVE_LEAVE,
+	WFX_MOVE_TO_READY,
+	WFX_MOVE_TO_SUMMONED,
+	WFX_MOVE_TO_SUSPECT,
+};
+
+/* A waiter after its call; @was_parked and @stands_back are the sibling's */
+struct wfx_call_view {
+	enum wfx_call call;
+	bool deaf, crowded, quota, was_parked, stands_back;
+};
+
+/* Whom a wait that cannot be read tries, in this order, before mainline's heuristic */
+struct wfx_guesses {
+	bool yields, wake_displaced, summoned, pending;
+};
+
+/* What a halting vCPU has found among its siblings */
+struct wfx_halt_view {
+	bool crowded, ready, displaced, woken, parked;
+};
+
+enum wfx_successor {
+	WFX_NOBODY,
+	WFX_CALL_READY,
+	WFX_CALL_DISPLACED,
+	WFX_CALL_WOKEN,
+	WFX_WAKE_DISPLACED,
+	WFX_WAKE_PARKED,
+};
+
+enum wfx_approach wfx_choose_approach(const struct wfx_settings *s, u32 park_limit, bool kick,
+				      bool stands_back);
+struct wfx_plan wfx_plan_block(const struct wfx_settings *s);
+enum wfx_move wfx_choose_move(const struct wfx_view *view);
+struct wfx_plan wfx_plan_move(const struct wfx_settings *s, const struct wfx_view *view,
+			      enum wfx_move move, u32 park_ns);
+struct wfx_plan wfx_plan_after_call(const struct wfx_call_view *view, u32 park_limit, u32 park_ns);
+struct wfx_guesses wfx_choose_guesses(const struct wfx_settings *s);
+bool wfx_is_same_wait(const struct wfx_settings *s, bool same_pc, u64 gap_ns);
+enum wfx_successor wfx_choose_successor(const struct wfx_halt_view *view);
+u32 wfx_next_window(u32 window_ns, bool success);
+u32 wfx_park_length(u32 limit_ns, unsigned int timeouts);
+
+static inline u32 wfx_window(const struct wfx_settings *s, u32 auto_ns)
+{
+	return s->spin_ns < 0 ? max_t(u32, auto_ns, WFX_WINDOW_MIN_NS) : s->spin_ns;
+}
+
+/* Had the sibling that was displaced earlier held the lock, somebody would have run into it */
+static inline bool wfx_likelier_holder(u64 left_at, u64 other_left_at)
+{
+	return left_at >= other_left_at;
+}
+
+/* Two running side by side do better than two taking turns */
+static inline bool wfx_wakes_in_place(bool caller_waits, bool crowded, bool its_cpu_idles)
+{
+	return caller_waits && !crowded && its_cpu_idles;
+}
+
+/* handback.c: returning a CPU to the sender of an SGI */
+
+struct wfx_debt {
+	u64 check_at;
+	u8 checks;
+};
+
+/* @displaced: it lost its CPU in kernel mode, and did not choose to */
+struct wfx_sender_view {
+	bool off_cpu, waiting, displaced;
+};
+
+/**
+ * struct wfx_debt_view - what the target of an SGI sees at an exit
+ * @wanted: the sender still wants the CPU
+ * @answered: the sender's word has changed
+ * @still_waits: it has not; neither holds if the sender has no word
+ * @searched: the next two are known; WFX_DEBT_SEARCH asks for them
+ * @other_target: the sender has summoned another sibling
+ * @busy: this vCPU masks interrupts, has one pending, or must stay
+ */
+struct wfx_debt_view {
+	bool wanted, answered, still_waits, searched, other_target, busy;
+};
+
+enum wfx_repay { WFX_DEBT_SEARCH, WFX_DEBT_KEEP, WFX_DEBT_DROP, WFX_TO_TARGET, WFX_TO_SENDER };
+
+bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken);
+void wfx_debt_begin(struct wfx_debt *debt, u64 now);
+enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_view *view, u64 now);
+
+static inline bool wfx_tracks_sgis(const struct wfx_settings *s)
+{
+	return s->yield == WFX_BY_IPI || s->yield == WFX_BY_WAITER;
+}
+
+/* A vCPU with work to do parks only for a sibling that takes this very CPU */
+static inline struct wfx_plan wfx_plan_passing(enum wfx_call call, u32 park_limit)
+{
+	return (struct wfx_plan){ call == WFX_CALL_HERE ? WFX_PARK : WFX_RESUME, park_limit };
+}
+
+/* convoy.c: shortening the queue on a fair lock */
+
+#define WFX_PROBE_MAX_NS	WFX_US(20)
+
+struct wfx_convoy {
+	u64 entered_at;
+	unsigned long wait_pc, probe_pc;
+	u32 delay_ns;
+	bool armed;
+	u8 probes, turns;
+};
+
+void wfx_convoy_wait(struct wfx_convoy *c, unsigned long pc, u64 now);
+void wfx_convoy_handover(struct wfx_convoy *c);
+u64 wfx_convoy_enter(struct wfx_convoy *c, unsigned long pc, u64 now, bool may_park);
+bool wfx_convoy_steps_aside(struct wfx_convoy *c, unsigned long pc, bool queue);
+u32 wfx_next_probe(u32 delay_ns, bool late);
+
+static inline void wfx_convoy_stop(struct wfx_convoy *c)
+{
+	c->armed = false;
+	c->probes = 0;
+}
+
+/* defer.c: putting off a preemption */
+
+/* An overrun is repaid by running this many times as long; a few may be owed */
+#define WFX_OVERRUN_PRICE	128
+#define WFX_OVERRUN_CREDIT	2
+
+/* @start is 0 unless one is under way. @used: there has been one in this turn on the CPU. */
+struct wfx_deferral {
+	u64 start, repaid_at;
+	bool used, on_credit;
+};
+
+/**
+ * struct wfx_defer_view - a vCPU that is to be preempted
+ * @runtime: the CPU time of its thread so far
+ * @in_kernel: the guest is at EL1
+ * @masked: it masks interrupts
+ * @sent_sgi: this exit is for an SGI to a sibling without a CPU
+ * @holds_lock: its preempt count says so
+ * @counted: that count can be read
+ * @stands_back: the policy can do nothing else for it
+ * @woke_rival: the task that wants the CPU is a sibling that the SGI has woken
+ */
+struct wfx_defer_view {
+	u64 runtime;
+	bool in_kernel, masked, sent_sgi, holds_lock, counted, stands_back, woke_rival;
+};
+
+enum wfx_defer_step { WFX_NOT_ASKED, WFX_DENIED, WFX_GRANTED, WFX_RENEWED, WFX_ENDED, WFX_OVERRAN };
+
+enum wfx_defer_step wfx_choose_deferral(struct wfx_deferral *d, const struct wfx_defer_view *view,
+					u32 limit_ns, u64 now);
+void wfx_deferral_end(struct wfx_deferral *d, bool in_time, u64 runtime, u64 now);
+struct wfx_plan wfx_plan_deferral(const struct wfx_deferral *d, bool counted, u32 limit, u64 now);
+u64 wfx_charge_overrun(u64 repaid_at, u64 runtime, u64 ns);
+bool wfx_may_defer(u64 repaid_at, u64 runtime, u32 limit_ns);
+
+/* share.c: keeping boosts from costing the VM its share, or neighbours their latency */
+
+/* @too_early: a neighbour waits, but was not eligible yet */
+struct wfx_share {
+	u64 spread_at, give_way_at;
+	bool too_early;
+};
+
+bool wfx_spreads(struct wfx_share *s, unsigned int here, unsigned int there, u64 now);
+bool wfx_looks_for_neighbour(struct wfx_share *s, bool arrival, u64 now);
+
+/* trap.c: the automatic traps */
+
+/* A vCPU that waits this long for a CPU has met more than a stray kernel thread */
+#define WFX_STARVED_NS		WFX_US(200)
+/* The whole VM traps WFE for so long afterwards, as it may well happen again */
+#define WFX_STARVED_HOLD_NS	WFX_MS(10)
+/* But a vCPU traps only so often for the sake of one starvation that is over */
+#define WFX_STARVED_EXITS	16
+
+/* A CPU is shared once others are seen on it this often in this time */
+#define WFX_SIGHTINGS		3
+#define WFX_SIGHTINGS_NS	WFX_MS(50)
+
+/* Idles up to this length are worth a host CPU, and from this length are not */
+#define WFX_IDLE_SHORT_NS	WFX_MS(2)
+#define WFX_IDLE_LONG_NS	WFX_MS(3)
+#define WFX_IDLE_STREAK		4
+#define WFX_LEASE_MAX_NS	WFX_MS(64)
+
+/* Why an instruction traps, or does not */
+enum wfx_reason {
+	WFX_NEW,
+	WFX_STOCK,
+	WFX_FORCED,
+	WFX_ALONE,
+	WFX_SHARED,
+	WFX_LONG_IDLE,
+	WFX_SHORT_IDLE,
+	WFX_METERED,
+	WFX_NR_REASONS
+};
+
+extern const char *const wfx_reason_names[WFX_NR_REASONS];
+
+/* The VM's starvation when the vCPU last looked, and the WFEs that may still trap for it */
+struct wfx_hunger {
+	u64 until;
+	u8 spare_exits;
+};
+
+/* When other tasks last wanted a vCPU's CPU, newest first */
+struct wfx_company {
+	u64 seen[WFX_SIGHTINGS];
+	u64 shared_until;
+};
+
+/* Short idles in a row, and when the first began. WFI may go untrapped until @lease_until. */
+struct wfx_idle {
+	u8 streak;
+	u64 streak_start, lease_until;
+};
+
+/**
+ * struct wfx_wfi_view - what wfi_trap=auto goes by
+ * @direct_irqs: interrupts reach the vCPU without passing through the host
+ * @metered: idling in the guest would spend a quota, or shut out a lower class
+ * @shared: others have wanted its CPU lately
+ * @short_idles: its idles are short
+ */
+struct wfx_wfi_view {
+	bool direct_irqs, metered, shared, short_idles;
+};
+
+void wfx_company_seen(struct wfx_company *c, u64 now);
+void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now);
+
+static inline bool wfx_idles_are_short(const struct wfx_idle *idle)
+{
+	return idle->streak == WFX_IDLE_STREAK;
+}
+
+/* @needed: another task wants this CPU, or a sibling lacks one. @until: the VM is starved. */
+static inline enum wfx_reason wfx_choose_wfe(struct wfx_hunger *h, bool needed, u64 until)
+{
+	if (needed || until != h->until)
+		*h = (struct wfx_hunger){ until, WFX_STARVED_EXITS };
+
+	return needed || (until && h->spare_exits) ? WFX_SHARED : WFX_ALONE;
+}
+
+/* With direct injection a trap costs a doorbell, and mainline has a rule for that */
+static inline enum wfx_reason wfx_choose_wfi(const struct wfx_wfi_view *view)
+{
+	if (view->direct_irqs)
+		return WFX_STOCK;
+	if (view->metered)
+		return WFX_METERED;
+	if (view->shared)
+		return WFX_SHARED;
+
+	return view->short_idles ? WFX_SHORT_IDLE : WFX_LONG_IDLE;
+}
+
+static inline bool wfx_traps(enum wfx_reason reason, enum wfx_trap_mode mode, bool stock)
+{
+	if (reason == WFX_STOCK || reason == WFX_FORCED)
+		return reason == WFX_STOCK ? stock : mode == WFX_TRAP_ALWAYS;
+
+	return reason != WFX_ALONE && reason != WFX_SHORT_IDLE;
+}
+
+/* When an untrapped WFI has to end, or 0 if this one traps: as a probe, or for a waiting task */
+static inline u64 wfx_lease(const struct wfx_idle *idle, bool crowded, u64 now)
+{
+	return crowded || now >= idle->lease_until ? 0 : idle->lease_until;
+}
+
+/* For pv=idle. @wanted: the VM or another task is short of a CPU, or has been lately. */
+static inline bool wfx_may_poll(const struct wfx_company *c, bool wanted, bool quota, u64 now)
+{
+	return !wanted && !quota && now >= c->shared_until;
+}
+
+/* reach.c: where the policy cannot help */
+
+/* Affinities seldom change. This is for each eight vCPUs, as a comparison may visit all. */
+#define WFX_RECHECK_MS(nr_vcpus)	(20 * (((nr_vcpus) + 7) / 8))
+/* Short enough that a neighbour is still sighted often enough to count as company */
+#define WFX_REST_MS			16
+
+/* @vain_wait: the policy added nothing to its last exit, a WFE. The counts are of runs. */
+struct wfx_habits {
+	bool vain_wait;
+	u8 vain_waits, crowded_exits;
+};
+
+/**
+ * struct wfx_reach_view - how a vCPU's thread is scheduled
+ * @foreign: by sched_ext
+ * @limited: in a real-time class, or under a cpu.max
+ * @cpus_enough: it may use as many CPUs as the VM has vCPUs
+ * @meets_sibling: some sibling may use one of them
+ */
+struct wfx_reach_view {
+	bool foreign, limited, cpus_enough, meets_sibling;
+};
+
+/* A vCPU at an entry. @waiters: a sibling is in a recognised wait. */
+struct wfx_rest_view {
+	bool stands_back, metered, halted, crowded, waiters;
+};
+
+bool wfx_stands_back(const struct wfx_reach_view *view);
+void wfx_note_wait(struct wfx_habits *h, bool helped);
+bool wfx_rests(struct wfx_habits *h, const struct wfx_settings *s, struct wfx_rest_view view);
+
+/* May ordinary exits go unseen? An untrapped WFI has to stop as soon as a task arrives. */
+static inline bool wfx_is_quiet(const struct wfx_settings *s, bool wfe, bool wfi, bool company)
+{
+	return !wfe && wfi && !s->pv && !company;
+}
+
+/* Any other yield, and a fixed window, are the operator's own wish */
+static inline bool wfx_waits_are_ours(const struct wfx_settings *s)
+{
+	return s->yield == WFX_BY_WAITER && s->spin_ns <= 0;
+}
+
+#endif /* KVM_WFX_POLICY_H */

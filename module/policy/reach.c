@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Whether the policy can do anything for a vCPU. Its gains come from giving a
+ * CPU to a sibling. Where that cannot be done, a park gives the CPU to a
+ * stranger instead, and reading a wait only makes the exit longer.
+ */
+
+#include "policy.h"
+
+/* So many exits of one kind in a row are likely to be followed by more */
+#define HABIT		16
+
+/* With CPUs enough, real-time siblings do not queue, and throttled ones lack only quota */
+bool wfx_stands_back(const struct wfx_reach_view *view)
+{
+	return view->foreign || (view->limited && view->cpus_enough) || !view->meets_sibling;
+}
+
+/* @helped: the wait was read, or its yield had a target of the policy's choosing */
+void wfx_note_wait(struct wfx_habits *h, bool helped)
+{
+	h->vain_wait = !helped;
+	h->vain_waits = helped ? 0 : min(h->vain_waits + 1, HABIT);
+}
+
+/* Even callbacks that decide nothing make an exit a quarter longer */
+bool wfx_rests(struct wfx_habits *h, const struct wfx_settings *s, struct wfx_rest_view view)
+{
+	bool useless;
+
+	if (h->vain_wait) {
+		h->vain_wait = false;
+		useless = view.stands_back || (h->vain_waits == HABIT && !view.waiters);
+	} else if (view.halted || !view.crowded) {
+		/* What is left to gain is an untrapped WFI, which a metered vCPU does not get */
+		h->crowded_exits = 0;
+		useless = view.stands_back && view.metered;
+	} else {
+		useless = !(++h->crowded_exits % HABIT) && view.stands_back;
+	}
+
+	/* In a rest KVM would obey no other setting */
+	return useless && s->wfe == WFX_TRAP_AUTO && wfx_waits_are_ours(s) && !s->pv &&
+	       (s->wfi == WFX_TRAP_AUTO || s->wfi == WFX_TRAP_STOCK);
+}

@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The policy's rules, as tables of situations and what is to be done in each */
+
+#include <kunit/test.h>
+
+#include "../policy/convoy.c"
+#include "../policy/defer.c"
+#include "../policy/handback.c"
+#include "../policy/reach.c"
+#include "../policy/share.c"
+#include "../policy/trap.c"
+#include "../policy/wait.c"
+
+#define NOW	((u64)NSEC_PER_SEC)
+#define LIMIT	WFX_MS(1)
+#define SHORT	WFX_US(50)
+
+#define for_each_row(row, table) \
+	for (const typeof(*(table)) *(row) = (table); (row) < (table) + ARRAY_SIZE(table); (row)++)
+#define expect_row(got, wanted) \
+	KUNIT_EXPECT_EQ_MSG(test, got, wanted, "in row %td", row - rows)
+
+static const struct wfx_settings defaults = {
+	WFX_TRAP_AUTO, WFX_TRAP_AUTO, WFX_BY_WAITER, -1, LIMIT, WFX_US(100)
+};
+
+static void approaches(struct kunit *test)
+{
+	static const struct {
+		enum wfx_approach wanted;
+		enum wfx_yield yield;
+		int spin_ns;
+		bool kick, stands_back, sibling_rests;
+	} rows[] = {
+		{ WFX_READ, WFX_BY_WAITER, -1 },
+		{ WFX_READ, WFX_BY_WAITER, -1, .kick = true, .stands_back = true },
+		{ WFX_BLOCK, WFX_BY_WAITER, -1, .kick = true, .sibling_rests = true },
+		{ WFX_BLOCK, WFX_BY_STOCK, 0, .kick = true },
+		{ WFX_AS_MAINLINE, WFX_BY_STOCK, 0 },
+		{ WFX_AS_MAINLINE, WFX_BY_WAITER, -1, .stands_back = true },
+		{ WFX_READ, WFX_BY_WAITER, 5000, .stands_back = true },
+		{ WFX_GUESS, WFX_BY_STOCK, 5000 },
+		{ WFX_GUESS, WFX_BY_IPI, 0, .stands_back = true },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_settings s = { .yield = row->yield, row->spin_ns, LIMIT };
+
+		expect_row(wfx_choose_approach(&s, wfx_park_limit(&s, row->sibling_rests),
+					       row->kick, row->stands_back), row->wanted);
+	}
+}
+
+/* What a waiter does if it has nobody to call */
+static void lone_waiters(struct kunit *test)
+{
+	static const struct {
+		struct wfx_plan wanted;
+		struct wfx_view view;
+		u32 park_ns;
+	} rows[] = {
+		{ { WFX_SPIN }, { .searched = true } },
+		{ { WFX_RESUME }, { WFX_US(100), .searched = true } },
+		{ { WFX_SPIN }, { WFX_US(900), .in_window = true, .fixed_window = true } },
+		{ { WFX_PARK, LIMIT }, { WFX_US(100), .kick = true, .searched = true } },
+		{ { WFX_PARK, SHORT }, { .searched = true, .crowded = true }, SHORT },
+		{ { WFX_YIELD_ANY }, { .searched = true, .crowded = true }, 0 },
+		{ { WFX_PARK, LIMIT }, { .kick = true, .searched = true, .crowded = true }, SHORT },
+		{ { WFX_SPIN }, { .help_coming = true, .crowded = true }, SHORT },
+		{ { WFX_RESUME }, { .help_coming = true, .deaf = true } },
+		{ { WFX_PARK, SHORT },
+		  { WFX_US(100), .help_coming = true, .searched = true, .crowded = true }, SHORT },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_plan plan = wfx_plan_move(&defaults, &row->view,
+						     wfx_choose_move(&row->view), row->park_ns);
+
+		expect_row(plan.verb, row->wanted.verb);
+		expect_row(plan.ns, row->wanted.ns);
+	}
+}
+
+static void only_a_hopeless_wait_pays_for_a_search(struct kunit *test)
+{
+	static const struct {
+		enum wfx_move wanted;
+		struct wfx_view view;
+	} rows[] = {
+		{ WFX_MOVE_SEARCH, { .in_window = true } },
+		{ WFX_MOVE_SEARCH, { .progress = true } },
+		{ WFX_MOVE_SPIN, { .in_window = true, .progress = true } },
+		{ WFX_MOVE_TO_READY, { .ready = true } },
+		{ WFX_MOVE_TO_SUMMONED, { .summoned = true } },
+		{ WFX_MOVE_AWAIT_HELP, { .help_coming = true } },
+	};
+
+	for_each_row(row, rows)
+		expect_row(wfx_choose_move(&row->view), row->wanted);
+}
+
+static void after_a_call(struct kunit *test)
+{
+	static const struct {
+		struct wfx_plan wanted;
+		struct wfx_call_view view;
+	} rows[] = {
+		{ { WFX_PARK, LIMIT }, { WFX_CALL_HERE, .crowded = true } },
+		{ { WFX_SPIN }, { WFX_CALL_NEEDLESS, .crowded = true } },
+		{ { WFX_RESUME }, { WFX_CALL_NEEDLESS, .deaf = true } },
+		{ { WFX_YIELD_TO }, { WFX_CALL_ELSEWHERE } },
+		{ { WFX_RESUME }, { WFX_CALL_ELSEWHERE, .was_parked = true } },
+		{ { WFX_YIELD_TO }, { WFX_CALL_HERE, .crowded = true, .stands_back = true } },
+		{ { WFX_PARK, SHORT }, { WFX_CALL_REFUSED, .quota = true } },
+		{ { WFX_YIELD_TO }, { WFX_CALL_REFUSED } },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_plan plan = wfx_plan_after_call(&row->view, LIMIT, SHORT);
+
+		expect_row(plan.verb, row->wanted.verb);
+		expect_row(plan.ns, row->wanted.ns);
+	}
+}
+
+static void successors_of_a_halting_vcpu(struct kunit *test)
+{
+	static const struct {
+		enum wfx_successor wanted;
+		struct wfx_halt_view view;
+	} rows[] = {
+		{ WFX_CALL_READY, { .crowded = true, .ready = true, .displaced = true } },
+		{ WFX_CALL_DISPLACED, { .displaced = true, .woken = true, .parked = true } },
+		{ WFX_WAKE_DISPLACED, { .crowded = true, .displaced = true } },
+		{ WFX_NOBODY, { .crowded = true, .woken = true, .parked = true } },
+		{ WFX_CALL_WOKEN, { .woken = true, .parked = true } },
+		{ WFX_WAKE_PARKED, { .parked = true } },
+		{ WFX_NOBODY, {} },
+	};
+
+	for_each_row(row, rows)
+		expect_row(wfx_choose_successor(&row->view), row->wanted);
+}
+
+static void senders_that_want_their_cpu_back(struct kunit *test)
+{
+	static const struct {
+		bool wanted;
+		struct wfx_sender_view view;
+		bool woken;
+	} rows[] = {
+		{ true, { .off_cpu = true, .waiting = true }, true },
+		{ true, { .off_cpu = true, .displaced = true }, false },
+		{ false, { .off_cpu = true, .displaced = true }, true },
+		{ false, { .off_cpu = true } },
+		{ false, { .waiting = true } },
+	};
+
+	for_each_row(row, rows)
+		expect_row(wfx_wants_cpu_back(&row->view, row->woken), row->wanted);
+}
+
+static void handing_back(struct kunit *test)
+{
+	static const struct {
+		enum wfx_repay wanted;
+		u64 after;
+		struct wfx_debt_view view;
+	} rows[] = {
+		{ WFX_DEBT_DROP, 0, { false, .answered = true } },
+		{ WFX_DEBT_KEEP, 0, { true, .searched = true, .other_target = true } },
+		{ WFX_DEBT_SEARCH, 0, { true, .answered = true } },
+		{ WFX_TO_SENDER, 0, { true, .answered = true, .searched = true } },
+		{ WFX_TO_TARGET, 0, { true, true, .searched = true, .other_target = true } },
+		{ WFX_TO_SENDER, ANSWER_NS, { true, .searched = true } },
+		{ WFX_DEBT_KEEP, ANSWER_NS, { true, .still_waits = true, .searched = true } },
+		{ WFX_DEBT_KEEP, ANSWER_NS, { true, true, .searched = true, .busy = true } },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_debt debt;
+
+		wfx_debt_begin(&debt, NOW);
+		expect_row(wfx_choose_repay(&debt, &row->view, NOW + row->after), row->wanted);
+	}
+}
+
+static void a_debt_is_given_up(struct kunit *test)
+{
+	const struct wfx_debt_view busy = { true, .searched = true, .busy = true };
+	struct wfx_debt debt;
+	int checks = 1;
+
+	wfx_debt_begin(&debt, NOW);
+	while (checks < 100 && wfx_choose_repay(&debt, &busy, debt.check_at) == WFX_DEBT_KEEP)
+		checks++;
+
+	KUNIT_EXPECT_EQ(test, checks, MAX_CHECKS);
+}
+
+static void convoys(struct kunit *test)
+{
+	const unsigned long wfe = 0x10000;
+	static const struct {
+		bool probed, steps_aside;
+		unsigned int turns;
+		u64 run_ns;
+		bool may_park, queue;
+		unsigned long distance;
+	} rows[] = {
+		{ true, true, CONVOY_TURNS, WFX_US(2), true, true, 4096 },
+		{ true, false, CONVOY_TURNS, WFX_US(2), true, true, 64 },
+		{ true, false, CONVOY_TURNS, WFX_US(2), true, false, 4096 },
+		{ false, false, CONVOY_TURNS - 1, WFX_US(2), true },
+		{ false, false, 10, WFX_US(30), true },
+		{ false, false, 10, WFX_US(2), false },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_convoy c = {};
+		u64 now = NOW, probe = 0;
+
+		for (int i = 0; i < row->turns; i++, now += row->run_ns) {
+			wfx_convoy_wait(&c, wfe, now);
+			wfx_convoy_handover(&c);
+			probe = wfx_convoy_enter(&c, wfe, now, row->may_park);
+		}
+
+		expect_row(!!probe, row->probed);
+		expect_row(probe && wfx_convoy_steps_aside(&c, wfe + row->distance, row->queue),
+			   row->steps_aside);
+	}
+}
+
+static void deferrals(struct kunit *test)
+{
+	static const struct {
+		enum wfx_defer_step wanted;
+		struct wfx_defer_view view;
+		struct wfx_deferral state;
+	} rows[] = {
+		{ WFX_GRANTED, { .in_kernel = true, .masked = true } },
+		{ WFX_GRANTED, { .in_kernel = true, .sent_sgi = true } },
+		{ WFX_GRANTED, { .in_kernel = true, .holds_lock = true } },
+		{ WFX_NOT_ASKED, { .in_kernel = true } },
+		{ WFX_NOT_ASKED, { .masked = true } },
+		{ WFX_NOT_ASKED, { .in_kernel = true, .masked = true }, { .used = true } },
+		{ WFX_NOT_ASKED, { .in_kernel = true, .masked = true, .stands_back = true } },
+		{ WFX_GRANTED, { 0, true, true, .counted = true, .stands_back = true } },
+		{ WFX_DENIED, { .in_kernel = true, .masked = true }, { .repaid_at = NOW } },
+		{ WFX_GRANTED, { 0, true, true, .woke_rival = true }, { .repaid_at = NOW } },
+		{ WFX_RENEWED, { .in_kernel = true, .masked = true }, { NOW - SHORT } },
+		{ WFX_OVERRAN, { .in_kernel = true, .masked = true }, { NOW - LIMIT } },
+		{ WFX_ENDED, { .in_kernel = true }, { NOW - LIMIT } },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_deferral d = row->state;
+		struct wfx_plan plan;
+
+		expect_row(wfx_choose_deferral(&d, &row->view, LIMIT, NOW), row->wanted);
+		if (row->wanted == WFX_OVERRAN || row->wanted == WFX_ENDED)
+			wfx_deferral_end(&d, true, 0, NOW);
+
+		plan = wfx_plan_deferral(&d, false, LIMIT, NOW);
+		expect_row(plan.verb == WFX_DEFER,
+			   row->wanted == WFX_GRANTED || row->wanted == WFX_RENEWED);
+		expect_row(plan.ns, plan.verb == WFX_DEFER ? NOW + BLIND_LOOK_NS : 0);
+	}
+}
+
+static void wfe_traps(struct kunit *test)
+{
+	static const struct {
+		enum wfx_reason wanted;
+		bool needed;
+		u64 starved_until;
+		struct wfx_hunger hunger;
+	} rows[] = {
+		{ WFX_ALONE },
+		{ WFX_SHARED, true },
+		{ WFX_SHARED, false, NOW },
+		{ WFX_SHARED, false, NOW, { NOW, 1 } },
+		{ WFX_ALONE, false, NOW, { NOW, 0 } },
+		{ WFX_SHARED, false, NOW + 1, { NOW, 0 } },
+		{ WFX_ALONE, false, 0, { NOW, WFX_STARVED_EXITS } },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_hunger hunger = row->hunger;
+
+		expect_row(wfx_choose_wfe(&hunger, row->needed, row->starved_until), row->wanted);
+	}
+}
+
+static void standing_back(struct kunit *test)
+{
+	static const struct {
+		bool wanted;
+		struct wfx_reach_view view;
+	} rows[] = {
+		{ false, { .meets_sibling = true, .cpus_enough = true } },
+		{ false, { .meets_sibling = true, .limited = true } },
+		{ true, { .meets_sibling = true, .limited = true, .cpus_enough = true } },
+		{ true, { .meets_sibling = true, .foreign = true } },
+		{ true, {} },
+	};
+
+	for_each_row(row, rows)
+		expect_row(wfx_stands_back(&row->view), row->wanted);
+}
+
+static void rests(struct kunit *test)
+{
+	static const struct {
+		bool wanted;
+		struct wfx_rest_view view;
+		struct wfx_habits habits;
+		u32 pv;
+	} rows[] = {
+		{ true, { .stands_back = true }, { true, 1 } },
+		{ false, { .stands_back = true }, { true, 1 }, .pv = 1 },
+		{ false, {}, { true, HABIT - 1 } },
+		{ true, {}, { true, HABIT } },
+		{ false, { .waiters = true }, { true, HABIT } },
+		{ true, { .stands_back = true, .metered = true } },
+		{ false, { .metered = true } },
+		{ false, { .stands_back = true, .crowded = true } },
+		{ true, { .stands_back = true, .crowded = true }, { .crowded_exits = HABIT - 1 } },
+		{ false, { .crowded = true }, { .crowded_exits = HABIT - 1 } },
+	};
+
+	for_each_row(row, rows) {
+		struct wfx_habits habits = row->habits;
+		struct wfx_settings s = defaults;
+
+		s.pv = row->pv;
+		expect_row(wfx_rests(&habits, &s, row->view), row->wanted);
+	}
+}
+
+static void the_scheduler_is_not_pestered(struct kunit *test)
+{
+	struct wfx_share share = {};
+
+	KUNIT_EXPECT_FALSE(test, wfx_spreads(&share, 2, 1, NOW));
+	KUNIT_EXPECT_TRUE(test, wfx_spreads(&share, 3, 1, NOW));
+	KUNIT_EXPECT_FALSE(test, wfx_spreads(&share, 3, 1, NOW + RETRY_NS - 1));
+	KUNIT_EXPECT_TRUE(test, wfx_spreads(&share, 3, 1, NOW + RETRY_NS));
+
+	KUNIT_EXPECT_TRUE(test, wfx_looks_for_neighbour(&share, false, NOW));
+	KUNIT_EXPECT_FALSE(test, wfx_looks_for_neighbour(&share, false, NOW + 1));
+	KUNIT_EXPECT_TRUE(test, wfx_looks_for_neighbour(&share, true, NOW + 1));
+}
+
+static struct kunit_case situation_cases[] = {
+	KUNIT_CASE(approaches),
+	KUNIT_CASE(lone_waiters),
+	KUNIT_CASE(only_a_hopeless_wait_pays_for_a_search),
+	KUNIT_CASE(after_a_call),
+	KUNIT_CASE(successors_of_a_halting_vcpu),
+	KUNIT_CASE(senders_that_want_their_cpu_back),
+	KUNIT_CASE(handing_back),
+	KUNIT_CASE(a_debt_is_given_up),
+	KUNIT_CASE(convoys),
+	KUNIT_CASE(deferrals),
+	KUNIT_CASE(wfe_traps),
+	KUNIT_CASE(standing_back),
+	KUNIT_CASE(rests),
+	KUNIT_CASE(the_scheduler_is_not_pestered),
+	{}
+};
+
+static struct kunit_suite situation_suite = {
+	.name = "kvm_wfx_situations",
+	.test_cases = situation_cases,
+};
+
+kunit_test_suite(situation_suite);

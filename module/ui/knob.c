@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The values that each knob takes, as text and through the capability */
+
+#include <linux/bitops.h>
+#include <linux/ctype.h>
+#include <linux/errno.h>
+#include <linux/kstrtox.h>
+#include <linux/string.h>
+#include <linux/sysfs.h>
+
+#include "knob.h"
+
+const struct wfx_knob_type wfx_knobs[WFX_NR_KNOBS] = WFX_KNOB_TYPES;
+
+static int count(const char *const *names)
+{
+	int n = 0;
+
+	while (names[n])
+		n++;
+
+	return n;
+}
+
+static bool in_range_of(const struct wfx_knob_type *type, u64 n)
+{
+	if (type->kind == WFX_TIME)
+		return !n || (n >= type->min_ns && n <= type->max_ns);
+
+	return n < (type->kind == WFX_LIST ? BIT(count(type->items)) : count(type->words));
+}
+
+static bool spells(const char *text, size_t len, const char *word)
+{
+	return word && strlen(word) == len && !strncasecmp(text, word, len);
+}
+
+static int find_name(const char *const *names, const char *text, size_t len, int *index)
+{
+	for (int i = 0; names[i]; i++) {
+		if (spells(text, len, names[i])) {
+			*index = i;
+			return 0;
+		}
+	}
+
+	return -EINVAL;
+}
+
+/* White space, a comma or both stand between two names */
+static int parse_mask(const struct wfx_knob_type *type, const char *text, size_t len, int *value)
+{
+	const char *end = text + len;
+	int mask = 0;
+
+	if (!find_name(type->words, text, len, value))
+		return 0;
+
+	for (;;) {
+		size_t name_len = strcspn(text, ", \t\n\v\f\r");
+		int bit;
+
+		if (find_name(type->items, text, name_len, &bit))
+			return -EINVAL;
+
+		mask |= BIT(bit);
+		text = skip_spaces(text + name_len);
+		if (text >= end)
+			break;
+		if (*text == ',')
+			text = skip_spaces(text + 1);
+	}
+
+	*value = mask;
+
+	return 0;
+}
+
+static int parse_number(const struct wfx_knob_type *type, const char *text, size_t len, int *value)
+{
+	char digits[32];
+	s64 n;
+	int ret;
+
+	/* Too long to convert: only digits make it a number, and a large one */
+	if (len >= sizeof(digits))
+		return strspn(text, "0123456789") == len ? -ERANGE : -EINVAL;
+
+	strscpy(digits, text, len + 1);
+	ret = kstrtos64(digits, 10, &n);
+	if (ret)
+		return ret;
+	if (!in_range_of(type, n))
+		return -ERANGE;
+
+	*value = n;
+
+	return 0;
+}
+
+/**
+ * wfx_knob_parse - convert what somebody wrote to a knob
+ * @knob: the knob
+ * @text: the text; case and surrounding white space do not matter
+ * @fallback: what "default" stands for
+ * @value: the result, written only on success
+ *
+ * Return: 0, -ERANGE for a number out of range, or -EINVAL.
+ */
+int wfx_knob_parse(enum wfx_knob knob, const char *text, int fallback, int *value)
+{
+	const struct wfx_knob_type *type = &wfx_knobs[knob];
+	size_t len;
+
+	text = skip_spaces(text);
+	len = strlen(text);
+	while (len && isspace(text[len - 1]))
+		len--;
+
+	if (spells(text, len, "default"))
+		*value = fallback;
+	else if (type->kind == WFX_TIME && spells(text, len, type->words[0]))
+		*value = WFX_WORD;
+	else if (type->kind == WFX_CHOICE)
+		return find_name(type->words, text, len, value);
+	else if (type->kind == WFX_LIST)
+		return parse_mask(type, text, len, value);
+	else
+		return parse_number(type, text, len, value);
+
+	return 0;
+}
+
+int wfx_knob_from_cap(enum wfx_knob knob, u64 arg, int *value)
+{
+	if (knob == WFX_SPIN_NS && arg == KVM_WFX_SPIN_AUTO)
+		*value = WFX_WORD;
+	else if (in_range_of(&wfx_knobs[knob], arg))
+		*value = arg;
+	else
+		return -EINVAL;
+
+	return 0;
+}
+
+static int format_mask(const struct wfx_knob_type *type, unsigned long mask, char *page)
+{
+	int len = 0, i;
+
+	if (!mask)
+		return sysfs_emit(page, "%s\n", type->words[0]);
+
+	for_each_set_bit(i, &mask, count(type->items))
+		len += sysfs_emit_at(page, len, "%s%c", type->items[i],
+				     mask >> i == 1 ? '\n' : ' ');
+
+	return len;
+}
+
+int wfx_knob_format(enum wfx_knob knob, int value, bool list_choices, char *page)
+{
+	const struct wfx_knob_type *type = &wfx_knobs[knob];
+	int len = 0;
+
+	if (value == WFX_WORD)
+		return sysfs_emit(page, "%s\n", type->words[0]);
+	if (type->kind == WFX_LIST)
+		return format_mask(type, value, page);
+	if (type->kind != WFX_CHOICE)
+		return sysfs_emit(page, "%d\n", value);
+	if (!list_choices)
+		return sysfs_emit(page, "%s\n", type->words[value]);
+
+	for (int i = 0; type->words[i]; i++)
+		len += sysfs_emit_at(page, len, i == value ? "[%s]%c" : "%s%c",
+				     type->words[i], type->words[i + 1] ? ' ' : '\n');
+
+	return len;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The knobs' names and values. wfxctl includes this too, so it is plain C. */
+#ifndef KVM_WFX_KNOBS_H
+#define KVM_WFX_KNOBS_H
+
+/* Those that the capability can set come first, and have its numbers */
+enum wfx_knob {
+	WFX_WFE_TRAP, WFX_WFI_TRAP, WFX_YIELD, WFX_SPIN_NS, WFX_PARK_NS, WFX_DEFER_NS, WFX_PV,
+	WFX_NR_CAP_KNOBS,
+	WFX_HALT_POLL_NS = WFX_NR_CAP_KNOBS,
+	WFX_LOCKED,
+	WFX_NR_KNOBS
+};
+
+#define WFX_PARK_MIN_NS	10000
+
+/**
+ * struct wfx_knob_type - what a knob takes
+ * @name: of its file, its module parameter and its key
+ * @kind: a choice takes one of @words, and a flag 0 or 1. A time takes 0, @min_ns
+ *	to @max_ns, or its one word. A list takes some of @items, or its one word
+ * @mainline: the value that asks for mainline's behaviour
+ * @words: in the order of their numbers; ends in NULL
+ * @items: in the order of their bits; ends in NULL
+ * @min_ns: the least time but 0
+ * @max_ns: the greatest
+ */
+struct wfx_knob_type {
+	const char *name;
+	enum { WFX_CHOICE, WFX_FLAG, WFX_TIME, WFX_LIST } kind;
+	const char *mainline;
+	const char *words[6], *items[5];
+	unsigned int min_ns, max_ns;
+};
+
+#define WFX_TRAP_WORDS	.words = { "stock", "auto", "trap", "notrap" }
+
+/* Defines the table, in one file of each program */
+#define WFX_KNOB_TYPES {								\
+	[WFX_WFE_TRAP]	= { "wfe_trap", WFX_CHOICE, "stock", WFX_TRAP_WORDS },		\
+	[WFX_WFI_TRAP]	= { "wfi_trap", WFX_CHOICE, "stock", WFX_TRAP_WORDS },		\
+	[WFX_YIELD]	= { "yield", WFX_CHOICE, "stock",				\
+			    .words = { "stock", "pending", "ipi", "waiter", "none" } },	\
+	[WFX_SPIN_NS]	= { "spin_ns", WFX_TIME, "0", { "auto" }, .max_ns = 1000000 },	\
+	[WFX_PARK_NS]	= { "park_ns", WFX_TIME, "0", .min_ns = WFX_PARK_MIN_NS,	\
+			    .max_ns = 10000000 },					\
+	[WFX_DEFER_NS]	= { "defer_ns", WFX_TIME, "0", .max_ns = 1000000 },		\
+	[WFX_PV]	= { "pv", WFX_LIST, "none", { "none" },				\
+			    .items = { "preempted", "defer", "spinlock", "idle" } },	\
+	[WFX_HALT_POLL_NS] = { "halt_poll_ns", WFX_TIME, "stock", { "stock" },		\
+			       .max_ns = 10000000 },					\
+	[WFX_LOCKED]	= { "locked", WFX_FLAG, "0", .words = { "0", "1" } },		\
+}
+
+extern const struct wfx_knob_type wfx_knobs[WFX_NR_KNOBS];
+
+#endif /* KVM_WFX_KNOBS_H */

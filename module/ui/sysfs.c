@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The files of /sys/class/kvm_wfx/<pid>-<n>/ */
+
+#include "ui.h"
+
+#include <linux/cgroup.h>
+
+/* Filled in from the table of knobs */
+static struct device_attribute knob_attrs[WFX_NR_KNOBS];
+static struct attribute *knob_list[WFX_NR_KNOBS + 1];
+
+static struct wfx_vm *vm_of(struct device *dev)
+{
+	return &to_wfx_device(dev, dev)->vm;
+}
+
+static ssize_t knob_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	enum wfx_knob knob = attr - knob_attrs;
+
+	return wfx_knob_format(knob, READ_ONCE(to_wfx_device(dev, dev)->knobs[knob]), true, buf);
+}
+
+static ssize_t knob_store(struct device *dev, struct device_attribute *attr,
+			  const char *buf, size_t count)
+{
+	enum wfx_knob knob = attr - knob_attrs;
+	int value, ret;
+
+	/* A terminating NUL is harmless; text behind one would be dropped unseen */
+	if (memchr_inv(buf + strlen(buf), 0, count - strlen(buf)))
+		return -EINVAL;
+
+	ret = wfx_knob_parse(knob, buf, wfx_param(knob), &value);
+	if (ret)
+		return ret;
+
+	wfx_set(to_wfx_device(dev, dev), knob, value);
+
+	return count;
+}
+
+static struct kvm_wfx_vm *creator(struct device *dev)
+{
+	return &vm_of(dev)->kvm->arch.wfx;
+}
+
+static ssize_t pid_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", pid_nr(creator(dev)->tgid));
+}
+static DEVICE_ATTR_RO(pid);
+
+static ssize_t uid_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", from_kuid_munged(current_user_ns(), creator(dev)->uid));
+}
+static DEVICE_ATTR_RO(uid);
+
+static ssize_t comm_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", creator(dev)->comm);
+}
+static DEVICE_ATTR_RO(comm);
+
+/* Where the creator is now, since managers move a VMM after starting it */
+static ssize_t cgroup_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	int len = 0;
+
+#ifdef CONFIG_CGROUPS
+	scoped_guard(rcu) {
+		struct task_struct *task = pid_task(creator(dev)->tgid, PIDTYPE_TGID);
+
+		if (task)
+			len = cgroup_path(task_dfl_cgroup(task), buf, PAGE_SIZE - 1);
+	}
+#endif
+
+	return len < 0 ? len : len + sysfs_emit_at(buf, len, "\n");
+}
+static DEVICE_ATTR_RO(cgroup);
+
+static ssize_t vcpus_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", wfx_nr_vcpus(vm_of(dev)));
+}
+static DEVICE_ATTR_RO(vcpus);
+
+static ssize_t debugfs_name_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", creator(dev)->debugfs_name);
+}
+static DEVICE_ATTR_RO(debugfs_name);
+
+static ssize_t state_show(struct wfx_vm *vm, enum kvm_wfx_insn insn, char *buf)
+{
+	unsigned int nr = wfx_nr_vcpus(vm);
+	u8 states[KVM_MAX_VCPUS];
+	int len = 0;
+
+	/* One sample of each, so that every vCPU is listed exactly once */
+	for (unsigned int i = 0; i < nr; i++)
+		states[i] = wfx_trap_state(kvm_get_vcpu(vm->kvm, i), insn);
+
+	for (u8 state = 0; state < WFX_STATE(WFX_NR_REASONS, true); state++) {
+		DECLARE_BITMAP(vcpus, KVM_MAX_VCPUS) = {};
+
+		for (unsigned int i = 0; i < nr; i++)
+			__assign_bit(i, vcpus, states[i] == state);
+
+		if (!bitmap_empty(vcpus, nr))
+			len += sysfs_emit_at(buf, len, "%s %s %*pbl\n", state & 1 ? "notrap" : "trap",
+					     wfx_reason_names[state / 2], nr, vcpus);
+	}
+
+	return len;
+}
+
+static ssize_t wfe_state_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return state_show(vm_of(dev), KVM_WFX_WFE, buf);
+}
+static DEVICE_ATTR_RO(wfe_state);
+
+static ssize_t wfi_state_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return state_show(vm_of(dev), KVM_WFX_WFI, buf);
+}
+static DEVICE_ATTR_RO(wfi_state);
+
+static struct attribute *vm_attrs[] = {
+	&dev_attr_pid.attr,
+	&dev_attr_uid.attr,
+	&dev_attr_comm.attr,
+	&dev_attr_cgroup.attr,
+	&dev_attr_vcpus.attr,
+	&dev_attr_debugfs_name.attr,
+	&dev_attr_wfe_state.attr,
+	&dev_attr_wfi_state.attr,
+	NULL
+};
+
+static const struct attribute_group *vm_groups[] = {
+	&(const struct attribute_group){ .attrs = knob_list },
+	&(const struct attribute_group){ .attrs = vm_attrs },
+	&wfx_stats_group,
+	&wfx_vcpu_stats_group,
+	NULL
+};
+
+const struct class wfx_class = {
+	.name = "kvm_wfx",
+	.dev_groups = vm_groups,
+};
+
+int __init wfx_class_register(void)
+{
+	for (int i = 0; i < WFX_NR_KNOBS; i++) {
+		knob_attrs[i] = (struct device_attribute)__ATTR(knob, 0644, knob_show, knob_store);
+		knob_attrs[i].attr.name = wfx_knobs[i].name;
+		knob_list[i] = &knob_attrs[i].attr;
+	}
+
+	return class_register(&wfx_class);
+}

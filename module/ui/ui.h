@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A VM as operators and VMMs see it: a class device with knobs and counters */
+#ifndef KVM_WFX_UI_H
+#define KVM_WFX_UI_H
+
+#include "../host/host.h"
+#include "knob.h"
+
+#include <linux/device.h>
+
+struct wfx_device {
+	struct device dev;
+	unsigned long name;
+
+	/* Held to write @knobs; files are read without it */
+	struct mutex lock;
+	int knobs[WFX_NR_KNOBS];
+
+	struct wfx_vm vm;
+};
+
+#define to_wfx_device(ptr, member)	container_of(ptr, struct wfx_device, member)
+
+/* settings.c */
+void wfx_settings_init(void);
+void wfx_settings_start(struct wfx_device *d, bool existing);
+int wfx_param(enum wfx_knob knob);
+void wfx_set(struct wfx_device *d, enum wfx_knob knob, int value);
+int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg);
+
+/* device.c, sysfs.c, stats.c, kernel.c */
+struct kvm_wfx_policy *wfx_attach(struct kvm *kvm, bool existing);
+void wfx_detach(struct kvm_wfx_policy *p);
+void wfx_first_run(struct kvm_wfx_policy *p);
+int wfx_class_register(void);
+extern const struct class wfx_class;
+extern const struct attribute_group wfx_stats_group;
+extern const struct attribute_group wfx_vcpu_stats_group;
+extern const struct attribute_group wfx_host_group;
+
+#endif /* KVM_WFX_UI_H */
