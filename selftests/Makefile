@@ -23,7 +23,9 @@ ksft := $(tools)/testing/selftests
 out := $(abspath $(OUTPUT))
 collection := kvm_wfx
 
-tests := $(sort $(basename $(wildcard *_test.c)))
+# The groups are installed side by side.
+groups := abuse interface pv sharing traps waits
+tests := $(basename $(wildcard $(groups:=/*_test.c)))
 # These need a kernel with the options in debug/config, and are not in the list.
 debug_tests := $(sort $(basename $(wildcard debug/*_test.c)))
 programs := $(addprefix $(out)/,$(tests) $(debug_tests))
@@ -96,7 +98,7 @@ install: all
 		$(addprefix $(ksft)/kselftest/,runner.sh ktap_helpers.sh prefix.pl)
 	$(Q)install -D -t $(INSTALL_PATH)/$(collection) $(programs) $(example)
 	$(Q)install -m 644 -t $(INSTALL_PATH)/$(collection) settings config
-	$(Q)printf '$(collection):%s\n' $(tests) > $(INSTALL_PATH)/kselftest-list.txt
+	$(Q)printf '$(collection):%s\n' $(sort $(notdir $(tests))) > $(INSTALL_PATH)/kselftest-list.txt
 
 clean:
 	$(RM) $(programs) $(example) $(sysreg_defs) $(foreach o,$(programs:=.o) $(lib_objs),$(o) $(o:.o=.d))

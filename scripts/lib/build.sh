@@ -70,7 +70,8 @@ build_module()
 build_selftests()
 {
 	build_part selftests "$1" \
-		"$(list_sources selftests -maxdepth 1; list_sources selftests/{lib,debug} Documentation/examples)" \
+		"$(list_sources selftests -maxdepth 1; list_sources Documentation/examples \
+			selftests/{lib,debug,abuse,interface,pv,sharing,traps,waits})" \
 		make -C /out/src/selftests "$JOBS" KDIR=/kernel/src KOBJ=/kernel/obj OUTPUT=/out/obj \
 		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
 }

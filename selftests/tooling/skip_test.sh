@@ -12,7 +12,7 @@ all_skip()
 {
 	local count
 
-	count=$(find "$TOP"/selftests/{.,debug} -maxdepth 1 -name '*_test.c' | wc -l)
+	count=$(find "$TOP/selftests" -name '*_test.c' | wc -l)
 	expect 0 "$TOP/scripts/rig" --timeout 300 "${@:4}" -- sh -c "$2"'
 		for test in /selftests/kvm_wfx/*_test; do
 			su -s /bin/sh -c "$test" "$0"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the knobs, and the module parameters of the same names, accept and show. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define TOO_BIG_FOR_U64	"18446744073709551616"
 #define TOO_BIG_FOR_U32	"4294967296"

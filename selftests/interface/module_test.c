@@ -2,7 +2,7 @@
 /* Loading and unloading the module under running VMs. This resets every VM on the host. */
 #include <linux/kvm_wfx.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define LOOPS	20
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each switch of wfi_trap=auto, with its reason. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define SHORT_IDLE_US		500
 #define LONG_IDLE_US		50000

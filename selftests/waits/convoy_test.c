@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A FIFO lock among more vCPUs than CPUs is a convoy, and yield=waiter breaks it up. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define NR_VCPUS	4
 #define LOOPS		50

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* wfe_trap=auto follows the run queue as it changes. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define LOOPS	50
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The policy against a real-time task that preempts the vCPUs wherever the kernel lets it. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define PREEMPTIONS	1500
 #define PER_RECORD	100

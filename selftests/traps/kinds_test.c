@@ -5,7 +5,7 @@
  */
 #include <linux/sizes.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define ROUNDS		200
 #define NOWHERE		SZ_64K

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <linux/netlink.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define NOBODY		65534
 #define KERNEL_UEVENTS	1

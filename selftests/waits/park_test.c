@@ -2,7 +2,7 @@
 /* When a waiter is parked, what wakes it, and what the guest learns of it. */
 #include <linux/arm-smccc.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define PARK_NS		10000000
 #define PARKS		20

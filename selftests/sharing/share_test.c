@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An overcommitted VM uses every CPU that it may, and lets light neighbours in. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>

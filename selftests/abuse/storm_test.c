@@ -3,8 +3,8 @@
  * Guests that exit as fast as they can, with the shortest park. A neighbour on
  * their CPU must get the share of CPU time that the scheduler owes it.
  */
-#include "lib/harness.h"
-#include "lib/log.h"
+#include "../lib/harness.h"
+#include "../lib/log.h"
 
 #define NR_VCPUS	3
 #define TOTAL_NS	(2 * NSEC_PER_SEC)

@@ -3,7 +3,7 @@
  * Where the scheduler's directed yield does little or nothing, vCPUs that wait
  * for each other on one CPU still make progress, and get no more than is theirs.
  */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #include "cgroup_util.h"
 

@@ -2,7 +2,7 @@
 /* wfe_trap and wfi_trap: stock, trap and notrap do what they say, at once and for one VM. */
 #include <linux/kvm_wfx.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define LOOPS		20
 #define IDLE_US		2000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* halt_poll_ns overrides a VM's halt polling, and gives the VMM's value back. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define LONG_POLL_NS	10000000
 #define LOOPS		20

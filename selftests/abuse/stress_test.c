@@ -9,10 +9,10 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "lib/harness.h"
-#include "lib/log.h"
-#include "lib/random.h"
-#include "lib/spare.h"
+#include "../lib/harness.h"
+#include "../lib/log.h"
+#include "../lib/random.h"
+#include "../lib/spare.h"
 
 #define CPUS		"/sys/devices/system/cpu"
 #define MAX_SECONDS	3600

@@ -2,7 +2,7 @@
 /* KVM_CAP_ARM_WFX_POLICY drives the same state as sysfs, and refuses with the right errno. */
 #include <linux/kvm_wfx.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define NR_SETTINGS	(KVM_WFX_SET_PV + 1)
 

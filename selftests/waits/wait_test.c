@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <linux/sizes.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define LOOPS		20
 #define WORD		0x1122334455667788UL

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KVM bounds what a faulty policy asks for, and needs none of its vCPU callbacks. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define PARK_MAX_NS	(10 * NSEC_PER_MSEC)
 #define DEFER_MAX_NS	NSEC_PER_MSEC

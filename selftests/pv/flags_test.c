@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pv=preempted and pv=idle: when the host sets each flag, and that none outlives its use. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define PREEMPTED	KVM_WFX_FLAG_PREEMPTED
 #define MAY_POLL	KVM_WFX_FLAG_MAY_POLL

@@ -6,10 +6,10 @@
  */
 #include <linux/arm-smccc.h>
 
-#include "lib/harness.h"
-#include "lib/log.h"
-#include "lib/random.h"
-#include "lib/spare.h"
+#include "../lib/harness.h"
+#include "../lib/log.h"
+#include "../lib/random.h"
+#include "../lib/spare.h"
 
 #define EXITS		3000
 #define POLICY		"wfe_trap=trap yield=waiter park_ns=10000 defer_ns=default"

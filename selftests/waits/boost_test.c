@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whom a waiter puts forward under each value of yield. All vCPUs share one CPU. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define CALLS		10
 #define EXITS		100

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* No wfi_trap policy, and no change of it, costs an idle vCPU a wake-up. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #include "arch_timer.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* defer_ns: a preemption waits for a critical section, but not for long and not always. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define DEFER_NS	500000
 #define GRANTS		5

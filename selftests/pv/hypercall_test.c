@@ -2,7 +2,7 @@
 /* The hypercalls: who sees them, what they answer, and what ends a wait for a kick. */
 #include <linux/arm-smccc.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 /* The numbers are the ABI's, so they are spelt out instead of taken from the header. */
 #define VERSION		0xc6005700

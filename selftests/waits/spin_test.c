@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* spin_ns: the window in which a waiter keeps its CPU, fixed and automatic. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define WINDOW_NS	1000000
 #define SPINS		20

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the scheduler must not or cannot pull a sibling, and where the policy cannot help. */
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #include <sys/prctl.h>
 

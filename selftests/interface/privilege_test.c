@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "lib/harness.h"
+#include "../lib/harness.h"
 
 #define NOBODY	65534
 

@@ -2,8 +2,8 @@
 /* An awaited word while the host takes pages from the guest, as KSM and compaction do. */
 #include <sys/mman.h>
 
-#include "lib/harness.h"
-#include "lib/spare.h"
+#include "../lib/harness.h"
+#include "../lib/spare.h"
 
 #define WAITS	50
 
