@@ -99,8 +99,11 @@ demo:
 bench:
 	@$(RUN) selftests/bench/run
 
-check check-full lint:
-	@$(RUN) scripts/$@ $(ONLY)
+check check-full:
+	@$(RUN) selftests/$@ $(ONLY)
+
+lint:
+	@$(RUN) scripts/lint $(ONLY)
 
 docs clean:
 	@$(RUN) scripts/$@

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 #
 # Building the checkout's own code against a cached kernel. Each checkout has
 # its own directory, $BUILD, with one subdirectory for each part.
@@ -67,22 +67,6 @@ build_module()
 		make -C /kernel/obj M=/out/src MO=/out/obj "$JOBS" "$(config_flag "$1")"
 }
 
-build_selftests()
-{
-	build_part selftests "$1" \
-		"$(list_sources selftests -maxdepth 1; list_sources Documentation/examples \
-			selftests/{lib,debug,abuse,interface,pv,sharing,traps,waits})" \
-		make -C /out/src/selftests "$JOBS" KDIR=/kernel/src KOBJ=/kernel/obj OUTPUT=/out/obj \
-		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
-}
-
-build_bench()
-{
-	build_part bench "$1" "$(list_sources selftests/bench ! -path '*/results/*')" \
-		make -C /out/src/selftests/bench "$JOBS" OUTPUT=/out/obj \
-		CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
-}
-
 build_wfxctl()
 {
 	build_part wfxctl "$1" \
@@ -92,17 +76,11 @@ build_wfxctl()
 		install DESTDIR=/out/install PREFIX=/usr
 }
 
-# Those of upstream's KVM selftests that build, as they are.
-build_upstream()
-{
-	# shellcheck disable=SC2016 # the inner shell expands it
-	build_part upstream "$1" selftests/upstream/run sh -ec '
-		mkdir -p /out/obj/tools /out/install/upstream
-		make -k -C /kernel/src/tools/testing/selftests/kvm "$0" OUTPUT=/out/obj \
-			abs_objdir=/out/obj KHDR_INCLUDES="-isystem /kernel/obj/usr/include" \
-			USERCFLAGS=-g0 USERLDFLAGS="-no-pie -s" || :
-		find /out/obj /out/obj/arm64 -maxdepth 1 -type f -executable \
-			-exec cp -t /out/install/upstream {} +
-		test -f /out/install/upstream/hypercalls
-		tar -cf /out/upstream.tar -C /out/install upstream' "$JOBS"
-}
+# A top-level directory adds to the rig's host, or to scripts/package, with a parts.sh. For
+# each name in PARTS the rig calls pack_NAME HOST-KERNEL-DIR PATCHED-KERNEL-DIR, which adds
+# to the array "pack". For each in PACKAGES there is a package_NAME.
+PARTS=() PACKAGES=()
+for parts in "$TOP"/*/parts.sh; do
+	# shellcheck source=/dev/null
+	[[ ! -f $parts ]] || . "$parts"
+done

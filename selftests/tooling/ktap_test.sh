@@ -9,7 +9,7 @@
 # verdicts EXPECTED STATUS LINE...
 verdicts()
 {
-	printf '%s\n' "${@:3}" | "$TOP/scripts/in-root" python3 "$TOP/scripts/lib/ktap.py" t "$2" |
+	printf '%s\n' "${@:3}" | "$TOP/scripts/in-root" python3 "$TOP/selftests/runner/ktap.py" t "$2" |
 		cut -d ' ' -f 1 | xargs >out
 	equals out "$1"
 }

@@ -52,7 +52,7 @@ test_module_that_does_not_load_fails()
 
 test_make_check_fails_without_the_module()
 {
-	RIG_SKIP=module expect 1 "$TOP/scripts/check" selftests
+	RIG_SKIP=module expect 1 "$TOP/selftests/check" selftests
 	holds out '^failed .*module is not installed'
 	holds out '^0 passed, [1-9][0-9]* failed, 0 skipped$'
 }

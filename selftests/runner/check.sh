@@ -17,7 +17,7 @@ run_into()
 
 	echo "=== $2"
 	"${@:3}" </dev/null | tee "$tmp/output" || status=$?
-	"$TOP/scripts/in-root" python3 "$TOP/scripts/lib/ktap.py" "$2" "$status" <"$tmp/output" >>"$1"
+	"$TOP/scripts/in-root" python3 "$TOP/selftests/runner/ktap.py" "$2" "$status" <"$tmp/output" >>"$1"
 	echo "=== $2 took $((SECONDS - start)) s"
 }
 
@@ -59,6 +59,21 @@ run_scripts()
 	for test in "$TOP/selftests/$1"/*_test.sh; do
 		run "$1/${test##*/}" "$test"
 	done
+}
+
+# Those of upstream's KVM selftests that build, as they are.
+build_upstream()
+{
+	# shellcheck disable=SC2016 # the inner shell expands it
+	build_part upstream "$1" selftests/upstream/run sh -ec '
+		mkdir -p /out/obj/tools /out/install/upstream
+		make -k -C /kernel/src/tools/testing/selftests/kvm "$0" OUTPUT=/out/obj \
+			abs_objdir=/out/obj KHDR_INCLUDES="-isystem /kernel/obj/usr/include" \
+			USERCFLAGS=-g0 USERLDFLAGS="-no-pie -s" || :
+		find /out/obj /out/obj/arm64 -maxdepth 1 -type f -executable \
+			-exec cp -t /out/install/upstream {} +
+		test -f /out/install/upstream/hypercalls
+		tar -cf /out/upstream.tar -C /out/install upstream' "$JOBS"
 }
 
 # upstream quick|most|nested bare|module RIG-OPTION...
