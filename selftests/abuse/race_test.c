@@ -94,7 +94,8 @@ WFX_TEST(race, no_park_for_a_reason_that_has_passed)
 
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
 	vm = start_harassed();
-	for (int i = 0; i < PREEMPTIONS / PER_RECORD; i++) {
+	/* On a busy machine the first park can be long in coming. */
+	for (int i = 0; i < (parks ? 1 : 4) * PREEMPTIONS / PER_RECORD; i++) {
 		wfx_trace_start("sched/sched_switch kvm_directed_yield kvm_wfx_boost kvm_entry");
 		wfx_await_more(&wake_ups, PER_RECORD);
 		count_parks(wfx_trace_stop(), vm->vcpu[1].tid, &parks, &late);

@@ -244,14 +244,15 @@ static bool is_off_cpu_in_wait(struct wfx_vcpu *vcpu, const struct wfx_event *ev
 
 /*
  * Counts boosts of vCPUs that were inside a WFE exit of their own when the
- * booster trapped. One that is preempted between two waits is, to the host, no waiter.
+ * booster trapped. One that is preempted between two waits is, to the host, no waiter. Nor is
+ * one that has yet to publish its word, as preempt=full allows: its next event is kvm_wfx_wait.
  */
 static unsigned int boosts_of_waiters(struct wfx_vm *vm)
 {
 	unsigned long in_wfe_exit = 0, waiters_seen_by[WFX_MAX_VCPUS] = {};
 	unsigned int count = 0;
 
-	wfx_trace_start("kvm_entry kvm_wfx_arm64 kvm_wfx_boost kvm_wfx_park");
+	wfx_trace_start("kvm_entry kvm_wfx_arm64 kvm_wfx_wait kvm_wfx_boost kvm_wfx_park");
 	await_exits(vm);
 	wfx_vm_await_loops(vm, EXITS / 4);
 
