@@ -78,6 +78,11 @@ static void choose_wfi(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool cro
 	}
 }
 
+static void exit_by(struct kvm_wfx_entry *entry, u64 at)
+{
+	entry->exit_at = min_not_zero(entry->exit_at, at);
+}
+
 /* Returns when to try again, or 0 */
 static u64 give_way(struct wfx_vcpu *v, unsigned int runnable)
 {
@@ -121,13 +126,12 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	if (wfx_is(v->vm, v, WFX_SUMMONED))
 		wfx_note_debt(v);
 	if (v->creditor)
-		entry->exit_at = min_not_zero(entry->exit_at, v->debt.check_at);
+		exit_by(entry, v->debt.check_at);
 	if (v->convoy.turns || v->convoy.probes)
-		entry->exit_at = min_not_zero(entry->exit_at,
-					      wfx_convoy_enter(&v->convoy, *vcpu_pc(vcpu),
-							       ktime_get_ns(), wfx_longest_park(v)));
+		exit_by(entry, wfx_convoy_enter(&v->convoy, *vcpu_pc(vcpu), ktime_get_ns(),
+						wfx_longest_park(v)));
 	if (crowded && !v->stands_back && wfx_longest_park(v))
-		entry->exit_at = min_not_zero(entry->exit_at, give_way(v, runnable));
+		exit_by(entry, give_way(v, runnable));
 
 	if (wfx_rests(&v->habits, &v->settings, (struct wfx_rest_view){
 			v->stands_back, v->metered, v->halted, crowded, waiters }))

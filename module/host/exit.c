@@ -115,7 +115,8 @@ static bool woke_a_rival(struct wfx_vcpu *v)
 {
 	struct task_struct *task = v->sleeper ? kvm_wfx_task(vcpu_of(v->sleeper)) : NULL;
 
-	return task && READ_ONCE(vcpu_of(v->sleeper)->ready) && task_cpu(task) == smp_processor_id();
+	return task && READ_ONCE(vcpu_of(v->sleeper)->ready) &&
+	       task_cpu(task) == smp_processor_id();
 }
 
 /* A section that the scheduler cuts short has not ended in time either */

@@ -96,14 +96,16 @@ struct wfx_waiters wfx_survey(struct wfx_vcpu *v)
 		bool parked = kvm_wfx_is_parked(vcpu_of(sibling));
 
 		if (kvm_wfx_look(vcpu_of(sibling)) != KVM_WFX_WORD_CHANGED) {
-			if (parked)
-				found.parked = sibling;
-		} else if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
+			found.parked = parked ? sibling : found.parked;
+			continue;
+		}
+
+		if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
 			found.ready = sibling;
 			return found;
-		} else {
-			found.progress = true;
 		}
+
+		found.progress = true;
 	}
 
 	if (!found.progress) {

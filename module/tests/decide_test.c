@@ -8,8 +8,8 @@
 #define US	NSEC_PER_USEC
 
 #define expect_move(test, move, ...) \
-	KUNIT_EXPECT_EQ(test, wfx_choose_move(&(struct wfx_view){ .searched = true, __VA_ARGS__ }), \
-			move)
+	KUNIT_EXPECT_EQ(test, move, \
+			wfx_choose_move(&(struct wfx_view){ .searched = true, __VA_ARGS__ }))
 
 static void knowledge_beats_guesses(struct kunit *test)
 {

@@ -15,8 +15,9 @@
 #define LIMIT	WFX_MS(1)
 #define SHORT	WFX_US(50)
 
-#define for_each_row(row, table) \
-	for (const typeof(*(table)) *(row) = (table); (row) < (table) + ARRAY_SIZE(table); (row)++)
+/* These two go with a table called "rows" */
+#define for_each_row() \
+	for (typeof(&rows[0]) row = rows; row < rows + ARRAY_SIZE(rows); row++)
 #define expect_row(got, wanted) \
 	KUNIT_EXPECT_EQ_MSG(test, got, wanted, "in row %td", row - rows)
 
@@ -43,7 +44,7 @@ static void approaches(struct kunit *test)
 		{ WFX_GUESS, WFX_BY_IPI, 0, .stands_back = true },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_settings s = { .yield = row->yield, row->spin_ns, LIMIT };
 
 		expect_row(wfx_choose_approach(&s, wfx_park_limit(&s, row->sibling_rests),
@@ -72,7 +73,7 @@ static void lone_waiters(struct kunit *test)
 		  { WFX_US(100), .help_coming = true, .searched = true, .crowded = true }, SHORT },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_plan plan = wfx_plan_move(&defaults, &row->view,
 						     wfx_choose_move(&row->view), row->park_ns);
 
@@ -95,7 +96,7 @@ static void only_a_hopeless_wait_pays_for_a_search(struct kunit *test)
 		{ WFX_MOVE_AWAIT_HELP, { .help_coming = true } },
 	};
 
-	for_each_row(row, rows)
+	for_each_row()
 		expect_row(wfx_choose_move(&row->view), row->wanted);
 }
 
@@ -115,7 +116,7 @@ static void after_a_call(struct kunit *test)
 		{ { WFX_YIELD_TO }, { WFX_CALL_REFUSED } },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_plan plan = wfx_plan_after_call(&row->view, LIMIT, SHORT);
 
 		expect_row(plan.verb, row->wanted.verb);
@@ -138,7 +139,7 @@ static void successors_of_a_halting_vcpu(struct kunit *test)
 		{ WFX_NOBODY, {} },
 	};
 
-	for_each_row(row, rows)
+	for_each_row()
 		expect_row(wfx_choose_successor(&row->view), row->wanted);
 }
 
@@ -156,7 +157,7 @@ static void senders_that_want_their_cpu_back(struct kunit *test)
 		{ false, { .waiting = true } },
 	};
 
-	for_each_row(row, rows)
+	for_each_row()
 		expect_row(wfx_wants_cpu_back(&row->view, row->woken), row->wanted);
 }
 
@@ -177,7 +178,7 @@ static void handing_back(struct kunit *test)
 		{ WFX_DEBT_KEEP, ANSWER_NS, { true, true, .searched = true, .busy = true } },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_debt debt;
 
 		wfx_debt_begin(&debt, NOW);
@@ -216,7 +217,7 @@ static void convoys(struct kunit *test)
 		{ false, false, 10, WFX_US(2), false },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_convoy c = {};
 		u64 now = NOW, probe = 0;
 
@@ -254,7 +255,7 @@ static void deferrals(struct kunit *test)
 		{ WFX_ENDED, { .in_kernel = true }, { NOW - LIMIT } },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_deferral d = row->state;
 		struct wfx_plan plan;
 
@@ -286,7 +287,7 @@ static void wfe_traps(struct kunit *test)
 		{ WFX_ALONE, false, 0, { NOW, WFX_STARVED_EXITS } },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_hunger hunger = row->hunger;
 
 		expect_row(wfx_choose_wfe(&hunger, row->needed, row->starved_until), row->wanted);
@@ -306,7 +307,7 @@ static void standing_back(struct kunit *test)
 		{ true, {} },
 	};
 
-	for_each_row(row, rows)
+	for_each_row()
 		expect_row(wfx_stands_back(&row->view), row->wanted);
 }
 
@@ -330,7 +331,7 @@ static void rests(struct kunit *test)
 		{ false, { .crowded = true }, { .crowded_exits = HABIT - 1 } },
 	};
 
-	for_each_row(row, rows) {
+	for_each_row() {
 		struct wfx_habits habits = row->habits;
 		struct wfx_settings s = defaults;
 

@@ -110,7 +110,8 @@ static ssize_t state_show(struct wfx_vm *vm, enum kvm_wfx_insn insn, char *buf)
 			__assign_bit(i, vcpus, states[i] == state);
 
 		if (!bitmap_empty(vcpus, nr))
-			len += sysfs_emit_at(buf, len, "%s %s %*pbl\n", state & 1 ? "notrap" : "trap",
+			len += sysfs_emit_at(buf, len, "%s %s %*pbl\n",
+					     state & 1 ? "notrap" : "trap",
 					     wfx_reason_names[state / 2], nr, vcpus);
 	}
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* list, get and set: VMs and their settings */
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@ static const char *const headings[] = {
 	"WFE", "WFI", "YIELD", "SPIN", "PARK", "DEFER", "PV", "POLL", "LOCKED",
 };
 
-_Static_assert(ARRAY_SIZE(headings) == WFX_NR_KNOBS, "every knob has a column");
+static_assert(ARRAY_SIZE(headings) == WFX_NR_KNOBS, "every knob has a column");
 
 void print_json_identity(const struct vm *vm)
 {

@@ -338,6 +338,7 @@ WFX_TEST(hostile, garbage_in_shared_words_and_hypercalls)
 {
 	struct wfx_vm *vm = create(2);
 
+	wfx_need_part("hints");
 	memset(wfx_spare_add(vm, KVM_MEM_LOG_DIRTY_PAGES), 1, WFX_SPARE_SIZE);
 	wfx_set(vm, "pv=" WFX_PV_ALL);
 	wfx_pv_setup(vm);

@@ -68,6 +68,9 @@ WFX_TEST(storm, neighbour_keeps_its_share)
 	u64 theirs, ours, events;
 	pthread_t hog;
 
+	if (variant->program == run_kicks)
+		wfx_need_part("hints");
+
 	wfx_set(vm, "park_ns=10000 defer_ns=1000000 pv=spinlock");
 	for (int i = 0; i < NR_VCPUS; i++)
 		vm->vcpu[i].guest->sequence = variant->sequence;

@@ -341,6 +341,15 @@ test_doctor_describes_the_host()
 	holds out "^KVM mode: +${mode:-vhe}$"
 	holds out "^GIC: +GICv$gic$"
 	holds out '^preemption: +lazy$'
+	if grep -q ' sched_handover$' /proc/kallsyms; then
+		holds out '^parts: +core handover deferral hints$'
+		lacks out '^missing:'
+	else
+		holds out '^parts: +core$'
+		holds out '^missing: +handover: .*gain less'
+		holds out '^missing: +deferral: defer_ns has no effect'
+		holds out '^missing: +hints: pv has no effect'
+	fi
 	holds out "^parameters: +${mode:+kvm-arm.mode=}${mode:-none}"
 
 	rmmod kvm_wfx

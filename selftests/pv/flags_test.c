@@ -31,6 +31,7 @@ static struct wfx_vm *create(const char *settings, u32 uses)
 {
 	struct wfx_vm *vm = wfx_vm_create(1, settings);
 
+	wfx_need_part("hints");
 	wfx_pv_setup(vm);
 	vm->vcpu->guest->value = uses;
 	return vm;

@@ -49,6 +49,7 @@ static struct wfx_vm *create(const char *settings)
 {
 	struct wfx_vm *vm = wfx_vm_create(2, settings);
 
+	wfx_need_part("hints");
 	wfx_pv_setup(vm);
 	return vm;
 }
@@ -91,6 +92,7 @@ WFX_TEST(hypercall, only_spinlock_without_stolen_time)
 {
 	struct wfx_vm *vm = wfx_vm_create(1, "pv=" WFX_PV_ALL);
 
+	wfx_need_part("hints");
 	EXPECT_EQ(KVM_WFX_PV_SPINLOCK, call(vm, VERSION, 0).a1);
 	wfx_set(vm, "pv=preempted,defer,idle");
 	EXPECT_TRUE(all_are_refused(vm));

@@ -17,6 +17,7 @@ WFX_SUITE(defer);
 
 static struct wfx_vm *run_traced(struct wfx_vm *vm, wfx_program_t *program, enum wfx_mode mode)
 {
+	wfx_need_part("deferral");
 	wfx_vm_start(vm, WFX_GUEST_CPU, program, mode);
 	wfx_vm_await_loops(vm, 1);
 	wfx_trace_start("kvm_wfx_defer");
@@ -140,6 +141,7 @@ WFX_TEST(defer, sgis_buy_no_credit)
 {
 	struct wfx_vm *vm = wfx_vm_create(2, wfx_format("defer_ns=%u", DEFER_NS));
 
+	wfx_need_part("deferral");
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_USER);
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_sgi_storm, WFX_MASKED);
 	wfx_vm_await_loops(vm, 1);
@@ -247,6 +249,7 @@ WFX_TEST(defer, count_marks_a_section)
 {
 	struct wfx_vm *vm = start_counted(create_counted("defer", DEFER_NS, 0));
 
+	wfx_need_part("hints");
 	EXPECT_EQ(0, grants_beside_hog(vm));
 	EXPECT_EQ(0, wfx_stat(vm, "pv_holder_preempted"));
 	WRITE_ONCE(vm->vcpu->guest->value, 1);
@@ -258,6 +261,7 @@ WFX_TEST(defer, count_needs_the_feature)
 {
 	struct wfx_vm *vm = start_counted(create_counted("preempted", DEFER_NS, 1));
 
+	wfx_need_part("hints");
 	EXPECT_EQ(0, grants_beside_hog(vm));
 	wfx_set(vm, "pv=defer");
 	await_more_grants(vm);
@@ -267,6 +271,7 @@ WFX_TEST(defer, idle_task_counts_from_one)
 {
 	struct wfx_vm *vm = create_counted("defer", DEFER_NS, 1);
 
+	wfx_need_part("hints");
 	vm->vcpu->guest->rounds = true;
 	EXPECT_EQ(0, grants_beside_hog(start_counted(vm)));
 	WRITE_ONCE(vm->vcpu->guest->value, 2);
@@ -277,6 +282,7 @@ WFX_TEST(defer, unreadable_count_marks_nothing)
 {
 	struct wfx_vm *vm = create_counted("defer", DEFER_NS, 1);
 
+	wfx_need_part("hints");
 	vm->vcpu->guest->address = (void *)0xdead000000000000;
 	EXPECT_EQ(0, grants_beside_hog(start_counted(vm)));
 }
@@ -303,6 +309,7 @@ WFX_TEST(defer, ends_with_the_counted_section)
 {
 	struct wfx_vm *vm = start_counted(create_counted("defer", 2 * DEFER_NS, 0));
 
+	wfx_need_part("hints");
 	wfx_thread_start(WFX_TEST_CPU, flip_count, &vm->vcpu->guest->value);
 	wfx_hog_start();
 	WFX_AWAIT(early_ends() >= 2 * GRANTS);

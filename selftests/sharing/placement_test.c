@@ -56,6 +56,7 @@ WFX_TEST(placement, other_cpu_reschedules)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_waiter);
 
+	wfx_need_part("handover");
 	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=*resched_curr*") > BOOSTS / 10);
 }
 
@@ -78,6 +79,7 @@ WFX_TEST(placement, refused_buddy_is_a_failure)
 	struct sched_param param = {};
 	struct wfx_vcpu *holder;
 
+	wfx_need_part("handover");
 	holder = wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
 	ASSERT_EQ(0, pthread_setschedparam(holder->thread, SCHED_IDLE, &param));
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
@@ -174,6 +176,7 @@ WFX_TEST(placement, quota_with_cpus_enough_is_left_to_mainline)
 	const char *group = wfx_cgroup_enter();
 	struct wfx_vm *vm = start_parker();
 
+	wfx_need_part("handover");
 	start_hog_on(WFX_TEST_CPU);
 	wfx_write(group, "cpu.max", "400000 100000");
 	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
@@ -181,6 +184,32 @@ WFX_TEST(placement, quota_with_cpus_enough_is_left_to_mainline)
 
 	wfx_write(group, "cpu.max", "max");
 	WFX_AWAIT(acts_over_waits(vm));
+}
+
+static bool traps_unread(struct wfx_vcpu *vcpu)
+{
+	u64 exits = wfx_vcpu_stat(vcpu, "wfe_exit_stat");
+
+	return !wfx_vcpu_stat_over(vcpu, "wfx_wait_recognised", BOOSTS) &&
+	       wfx_vcpu_stat(vcpu, "wfe_exit_stat") >= exits + BOOSTS / 2;
+}
+
+/* Without handover, a quota is known only by its effect. */
+WFX_TEST(placement, throttled_with_cpus_enough_is_left_to_mainline)
+{
+	struct wfx_vm *vm;
+	const char *group;
+
+	wfx_cgroup_enter();
+	vm = start_parker();
+	start_hog_on(WFX_TEST_CPU);
+	group = wfx_cgroup_isolate(vm->vcpu[0].tid);
+	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
+	for (int i = 0; i < 5; i++)
+		EXPECT_FALSE(traps_unread(vm->vcpu));
+
+	wfx_write(group, "cpu.max", "1000 50000");
+	WFX_AWAIT(traps_unread(vm->vcpu));
 }
 
 /*
@@ -208,6 +237,7 @@ static struct wfx_vm *start_puller(void)
 {
 	struct wfx_vm *vm = wfx_vm_create(2, PARKING);
 
+	wfx_need_part("handover");
 	wfx_vcpu_start(vm, 1, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
 	start_hog_on(WFX_TEST_CPU);

@@ -108,6 +108,7 @@ WFX_TEST(sched, waiter_parks_for_a_throttled_sibling)
 	struct wfx_vm *vm = wfx_vm_create(2, "wfe_trap=trap yield=waiter park_ns=default");
 	struct wfx_vcpu *holder;
 
+	wfx_need_part("handover");
 	wfx_write(group, "cpu.max", "400000 100000");
 	holder = wfx_vcpu_start(vm, 1, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
 	wfx_write(wfx_cgroup_isolate(holder->tid), "cpu.max", "1000 100000");

@@ -53,6 +53,7 @@ WFX_TEST(share, queued_sibling_is_moved)
 {
 	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "");
 
+	wfx_need_part("handover");
 	if (wfx_cpus_span_nodes())
 		SKIP(return, "needs two CPUs of one node");
 
@@ -68,6 +69,7 @@ WFX_TEST(share, affinity_is_kept)
 {
 	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "yield=waiter park_ns=default");
 
+	wfx_need_part("handover");
 	wfx_vm_start(vm, WFX_GUEST_CPU, run_exits, WFX_MASKED);
 	for (int i = 0; i < ROUNDS; i++)
 		visit_both_cpus(vm);
@@ -114,6 +116,7 @@ WFX_TEST(share, light_neighbour_gets_in)
 {
 	struct wfx_vm *vm;
 
+	wfx_need_part("handover");
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
 	vm = wfx_vm_create(2, "");
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
@@ -130,6 +133,7 @@ WFX_TEST(share, light_thread_of_the_vmm_gets_in)
 {
 	struct wfx_vm *vm;
 
+	wfx_need_part("handover");
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
 	vm = wfx_vm_create(2, "yield=waiter park_ns=default");
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
@@ -152,6 +156,7 @@ WFX_TEST(share, vms_do_not_give_way_to_each_other)
 	pid_t other;
 	char byte;
 
+	wfx_need_part("handover");
 	ASSERT_EQ(0, pipe(ready));
 	other = fork();
 	ASSERT_LE(0, other);

@@ -28,6 +28,14 @@ test_build_from_the_kernel_tree()
 	equals out kvm_wfx
 }
 
+# These headers have no KVM, scheduler, clock or atomic operation in them.
+test_policy_is_pure()
+{
+	grep -h '^#include' "$TOP"/module/policy/*.[ch] >includes
+	holds includes policy.h
+	expect 1 grep -vE '"(policy|decode).h"|<linux/(bitfield|bits|math|minmax|time64|types).h>' includes
+}
+
 test_build_for_unpatched_kernel()
 {
 	# Beforehand, or its progress would be taken for the module's.

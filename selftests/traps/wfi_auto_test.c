@@ -92,12 +92,20 @@ WFX_TEST(wfi_auto, spends_no_quota_on_idling)
 	const char *group = wfx_cgroup_enter();
 	struct wfx_vm *vm = start("auto", SHORT_IDLE_US);
 
+	wfx_need_part("handover");
 	wfx_cgroup_isolate(vm->vcpu[0].tid);
 	await_switch(vm, false, "short_idle");
 	wfx_write(group, "cpu.max", "400000 100000");
 	await_metered(vm);
 	wfx_write(group, "cpu.max", "max");
 	await_switch(vm, false, "short_idle");
+}
+
+/* A kernel without handover cannot see the quota, and has to assume one. */
+WFX_TEST(wfi_auto, starts_metered_under_a_quota)
+{
+	wfx_write(wfx_cgroup_enter(), "cpu.max", "400000 100000");
+	await_metered(start("auto", SHORT_IDLE_US));
 }
 
 /* It would keep the CPU from every ordinary task, and nothing would tell it of them. */

@@ -112,12 +112,12 @@ static void report_preemption(struct host *host, const char *log)
 	free(model);
 }
 
-/* A module older than the file has all parts */
+/* Only the module knows */
 static void report_parts(void)
 {
 	static const struct clue losses[] = {
-		{ "handover", "a waiter cannot choose who runs next, so overcommitted guests gain less, and vCPUs in a cpu cgroup always trap WFI" },
-		{ "deferral", "defer_ns has no effect, so a guest may lose its CPU while it holds a lock" },
+		{ "handover", "overcommitted guests gain less, and delay light neighbours more" },
+		{ "deferral", "defer_ns has no effect, so lock holders are preempted" },
 		{ "hints", "pv has no effect, so cooperating guests run like unmodified ones" },
 	};
 	char *parts = read_text(AT_FDCWD, MODULE_HOST_DIR "/parts");
