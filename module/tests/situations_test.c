@@ -17,7 +17,7 @@
 
 /* These two go with a table called "rows" */
 #define for_each_row() \
-	for (typeof(&rows[0]) row = rows; row < rows + ARRAY_SIZE(rows); row++)
+	for (__auto_type row = &rows[0]; row < rows + ARRAY_SIZE(rows); row++)
 #define expect_row(got, wanted) \
 	KUNIT_EXPECT_EQ_MSG(test, got, wanted, "in row %td", row - rows)
 
