@@ -21,6 +21,11 @@ offer()
 	offered=$*
 }
 
+use_added_module()
+{
+	cp /added/kvm_wfx.ko "/lib/modules/$(uname -r)/"
+}
+
 # Guests boot before this, so that no policy shapes the state they start from.
 load_module()
 {

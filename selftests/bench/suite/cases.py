@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from .model import MAINLINE, VHOST, BenchError, Case, Target
 from .no_worse import NO_WORSE
+from .without import leaving_out
 
 HACKBENCH = "run_hackbench 100"
 DBENCH = "run_dbench 4 1500"
@@ -322,6 +323,13 @@ COOPERATING = (
 )
 
 CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE + COOPERATING + NO_WORSE}
+WITHOUT = (
+    *(leaving_out(case) for case in CASES.values() if case.headline),
+    leaving_out(CASES["share-4on2"]),
+    leaving_out(CASES["share-smp-4on2"]),
+    leaving_out(CASES["stall-4on2"], "neighbour_stall_ns"),
+)
+CASES |= {case.name: case for case in WITHOUT}
 
 
 def select(patterns: list[str]) -> list[Case]:

@@ -82,7 +82,8 @@ class Case:
 
     `setup` and `measure` are commands for bench-host. A case with `kernels` compares those,
     a boot for each and without the module, instead of policies. With `sizes`, the repetitions
-    take those commands in turn, and `measure` only warms up.
+    take those commands in turn, and `measure` only warms up. With `switches`, the module is the
+    one that can leave mechanisms out.
     """
 
     name: str
@@ -99,6 +100,7 @@ class Case:
     sizes: tuple[str, ...] = ()
     headline: bool = False
     idle: bool = False
+    switches: bool = False
     always: str = ""
     append: str = ""
     kernel: str = "default"

@@ -35,7 +35,8 @@ def by_boot(case: Case, policies: dict[str, Settings]) -> list[dict[str, Setting
 
 def prepare(case: Case, module: bool) -> list[str]:
     """The steps that bring a case to its first measurement."""
-    steps = [f"boot {options}" for options in case.guests]
+    steps = ["use_added_module"] if case.switches else []
+    steps += [f"boot {options}" for options in case.guests]
     return steps + ["load_module" if module else "find_vms", case.setup or ":"]
 
 
@@ -67,11 +68,20 @@ def parse_sample(case: Case, words: list[str]) -> Sample:
     return sample
 
 
+def module_with_switches() -> str:
+    build = subprocess.run([TOP / "selftests/bench/without/build"], stdout=subprocess.PIPE,
+                           text=True, check=False)
+    if build.returncode:
+        raise BenchError("the module with switches does not build")
+    return build.stdout.rstrip("\n")
+
+
 def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> list[str]:
     if BUNDLE:
         return [str(TOP / "enter"), str(case.cpus), *steps]
     return [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), "--kernel", kernel,
             "--cpus", str(case.cpus), "--timeout", str(SECONDS_A_STEP * len(steps)),
+            *(["--add", module_with_switches()] if case.switches else []),
             *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
 
 

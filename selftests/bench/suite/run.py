@@ -68,17 +68,21 @@ def chosen_policies(case: Case, specs: list[str] | None) -> dict[str, policies.S
     return chosen
 
 
+def needs_rig(case: Case) -> str:
+    """Why the bundle cannot run a case, if it cannot."""
+    if case.kernels:
+        return "compares kernels, which only the rig can"
+    if case.kernel != "default":
+        return f"is for the rig's {case.kernel} kernel"
+    if case.switches:
+        return "leaves mechanisms out, which only the rig's module can"
+    return case.append and f"boots with {case.append}, which only the rig can"
+
+
 def without_reboots(cases: list[Case]) -> list[Case]:
-    for case in cases:
-        if case.kernels:
-            print(f"bench: {case.name} compares kernels, which only the rig can", file=sys.stderr)
-        elif case.kernel != "default":
-            print(f"bench: {case.name} is for the rig's {case.kernel} kernel", file=sys.stderr)
-        elif case.append:
-            print(f"bench: {case.name} boots with {case.append}, which only the rig can",
-                  file=sys.stderr)
-    if not (left := [case for case in cases
-                     if not case.kernels and case.kernel == "default" and not case.append]):
+    for case in filter(needs_rig, cases):
+        print(f"bench: {case.name} {needs_rig(case)}", file=sys.stderr)
+    if not (left := [case for case in cases if not needs_rig(case)]):
         raise BenchError("no case is left to run")
     return left
 

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Cases that leave one mechanism out at a time. The switches are in without/without.c."""
+
+from dataclasses import replace
+
+from .model import Case
+
+LEFT_OUT = (
+    "no-successor:successor=0",
+    "no-send-back:send_back=0",
+    "no-give-way:give_way=0",
+    "no-scheduler:successor=0,send_back=0,give_way=0",
+    "no-convoy:convoy=0",
+    "no-hand-back:hand_back=0",
+    "no-deferral:defer_ns=0",
+)
+
+
+def leaving_out(case: Case, metric: str = "") -> Case:
+    limit = ("limit",) if "limit" in case.policies else ()
+    return replace(case, name=f"without-{case.name}", switches=True, headline=False, targets=(),
+                   description=f"{case.name}, with each mechanism left out in turn.",
+                   policies=("mainline", *limit, "ours", *LEFT_OUT),
+                   metrics=(metric or case.metrics[0],), reps=5, seeds=(1,), sizes=())
