@@ -70,13 +70,8 @@ enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx
 /* Move @target, if there is one, to the CPU that this vCPU last took from */
 void wfx_send_back(struct wfx_vcpu *v, struct wfx_vcpu *target)
 {
-	struct kvm_wfx_action move = { KVM_WFX_MOVE, .cpu = v->other_cpu };
-
-	if (!target)
-		return;
-
-	move.target = vcpu_of(target);
-	if (kvm_wfx_act(vcpu_of(v), &move) == KVM_WFX_DONE)
+	if (target &&
+	    ACT(v, KVM_WFX_MOVE, .target = vcpu_of(target), .cpu = v->other_cpu) == KVM_WFX_DONE)
 		WRITE_ONCE(target->last_cpu, v->other_cpu);
 }
 

@@ -25,15 +25,12 @@ static noinline void state_changed(struct wfx_vcpu *v, enum kvm_wfx_insn insn,
 	vcpu->stat.wfx_auto_short_idle += reason == WFX_SHORT_IDLE;
 }
 
-/* @reason counts only under "auto" */
 static __always_inline void set_trap(struct wfx_vcpu *v, struct kvm_wfx_entry *entry,
 				     enum kvm_wfx_insn insn, enum wfx_reason reason)
 {
 	enum wfx_trap_mode mode = insn == KVM_WFX_WFE ? v->settings.wfe : v->settings.wfi;
 
-	if (mode != WFX_TRAP_AUTO)
-		reason = mode == WFX_TRAP_STOCK ? WFX_STOCK : WFX_FORCED;
-
+	reason = wfx_reason_under(mode, reason);
 	entry->trap[insn] = wfx_traps(reason, mode, entry->trap[insn]);
 	if (v->trap_state[insn] != WFX_STATE(reason, entry->trap[insn]))
 		state_changed(v, insn, reason, entry->trap[insn]);

@@ -112,11 +112,6 @@ static struct wfx_plan hand_over(struct wfx_vcpu *v, struct wfx_vcpu *target,
 		.stands_back = READ_ONCE(target->stands_back),
 	};
 
-	/* Mainline's heuristic is as good a guess, where all that can be done is to yield */
-	if (!limit)
-		return (struct wfx_plan){ why == KVM_WFX_BOOST_HEURISTIC ? WFX_YIELD_ANY :
-									  WFX_YIELD_TO };
-
 	view.call = wfx_call(v, target, why);
 	view.crowded = wfx_crowded();
 	view.quota = view.call == WFX_CALL_REFUSED &&
@@ -163,6 +158,7 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 	if (move == WFX_MOVE_SEARCH) {
 		target = wfx_find_displaced(v, true);
 		why = target ? KVM_WFX_BOOST_HEURISTIC : KVM_WFX_BOOST_PENDING;
+		view.holder = target;
 		target = target ?: wfx_find_pending(v);
 		view.suspect = target;
 		view.crowded = wfx_crowded();
@@ -177,7 +173,7 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 	if (move == WFX_MOVE_TO_READY)
 		wfx_convoy_handover(&v->convoy);
 
-	if (move >= WFX_MOVE_TO_READY)
+	if (move >= WFX_MOVE_TO_READY && limit)
 		plan = hand_over(v, target, why, limit);
 	else
 		plan = wfx_plan_move(&v->settings, &view, move,

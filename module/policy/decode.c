@@ -35,13 +35,7 @@ static bool is(u32 insn, u32 op, u32 operands)
 	return (insn & ~operands) == op;
 }
 
-/**
- * wfx_decode - match the instructions that end in a trapped WFE
- * @insn: the instructions, in address order
- * @seq: the result
- *
- * Return: true if the registers in @seq still describe the wait at the WFE.
- */
+/* @insn ends in a trapped WFE. Returns true if the registers in @seq still describe the wait. */
 bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq)
 {
 	u32 ldxr = insn[0], eor = insn[1], cbnz = insn[2];

@@ -10,16 +10,11 @@
 /* As a base it is the stack pointer, as an operand zero */
 #define WFX_REG_31	31
 
-/**
- * struct wfx_seq - where a wait sequence keeps its word
- * @base: the register with the address
- * @expected: the register with the value that keeps the guest waiting
- * @size: of the word, in bytes
- */
+/* Where a wait sequence keeps its word */
 struct wfx_seq {
-	u8 base;
-	u8 expected;
-	u8 size;
+	u8 base;	/* the register with the address */
+	u8 expected;	/* the register with the value that keeps the guest waiting */
+	u8 size;	/* in bytes */
 };
 
 bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq);

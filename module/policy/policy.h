@@ -55,26 +55,21 @@ enum wfx_call { WFX_CALL_NEEDLESS, WFX_CALL_REFUSED, WFX_CALL_ELSEWHERE, WFX_CAL
 
 enum wfx_approach { WFX_BLOCK, WFX_AS_MAINLINE, WFX_READ, WFX_GUESS };
 
-/**
- * struct wfx_view - what a recognised waiter sees
- * @waited_ns: the time since the trap
- * @kick: it waits for a kick, and not for a word
- * @deaf: in the host, it would miss an interrupt that the GIC injects directly
- * @in_window: its spin window is still open
- * @fixed_window: the operator chose that window
- * @ready: a sibling without a CPU has what it waited for
- * @summoned: a sibling without a CPU has not answered this vCPU's SGI
- * @help_coming: another vCPU has just called a sibling
- * @progress: a sibling is running, and not waiting
- * @searched: the next two are known. They are dear, so WFX_MOVE_SEARCH asks for them
- * @suspect: a sibling lost its CPU where it may hold a lock, or has an interrupt
- * @crowded: another task wants this CPU
- */
+/* What a recognised waiter sees */
 struct wfx_view {
-	u64 waited_ns;
-	bool kick, deaf, in_window, fixed_window;
-	bool ready, summoned, help_coming, progress;
-	bool searched, suspect, crowded;
+	u64 waited_ns;		/* since the trap */
+	bool kick;		/* it waits for a kick, and not for a word */
+	bool deaf;		/* in the host, it would miss an interrupt that the GIC injects */
+	bool in_window;		/* its spin window is still open */
+	bool fixed_window;	/* the operator chose that window */
+	bool ready;		/* a sibling without a CPU has what it waited for */
+	bool summoned;		/* a sibling without a CPU has not answered this vCPU's SGI */
+	bool help_coming;	/* another vCPU has just called a sibling */
+	bool progress;		/* a sibling is running, and not waiting */
+	bool searched;		/* the rest are known. They are dear: WFX_MOVE_SEARCH asks */
+	bool suspect;		/* a sibling without a CPU may hold a lock, or has an interrupt */
+	bool holder;		/* it is the former */
+	bool crowded;		/* another task wants this CPU */
 };
 
 enum wfx_move {
@@ -155,17 +150,14 @@ struct wfx_sender_view {
 	bool off_cpu, waiting, displaced;
 };
 
-/**
- * struct wfx_debt_view - what the target of an SGI sees at an exit
- * @wanted: the sender still wants the CPU
- * @answered: the sender's word has changed
- * @still_waits: it has not; neither holds if the sender has no word
- * @searched: the next two are known; WFX_DEBT_SEARCH asks for them
- * @other_target: the sender has summoned another sibling
- * @busy: this vCPU masks interrupts, has one pending, or must stay
- */
+/* What the target of an SGI sees at an exit */
 struct wfx_debt_view {
-	bool wanted, answered, still_waits, searched, other_target, busy;
+	bool wanted;		/* the sender still wants the CPU */
+	bool answered;		/* the sender's word has changed */
+	bool still_waits;	/* it has not; neither holds if the sender has no word */
+	bool searched;		/* the rest are known; WFX_DEBT_SEARCH asks for them */
+	bool other_target;	/* the sender has summoned another sibling */
+	bool busy;		/* this vCPU masks interrupts, has one pending, or holds a lock */
 };
 
 enum wfx_repay { WFX_DEBT_SEARCH, WFX_DEBT_KEEP, WFX_DEBT_DROP, WFX_TO_TARGET, WFX_TO_SENDER };
@@ -221,20 +213,16 @@ struct wfx_deferral {
 	bool used, on_credit;
 };
 
-/**
- * struct wfx_defer_view - a vCPU that is to be preempted
- * @runtime: the CPU time of its thread so far
- * @in_kernel: the guest is at EL1
- * @masked: it masks interrupts
- * @sent_sgi: this exit is for an SGI to a sibling without a CPU
- * @holds_lock: its preempt count says so
- * @counted: that count can be read
- * @stands_back: the policy can do nothing else for it
- * @woke_rival: the task that wants the CPU is a sibling that the SGI has woken
- */
+/* A vCPU that is to be preempted */
 struct wfx_defer_view {
-	u64 runtime;
-	bool in_kernel, masked, sent_sgi, holds_lock, counted, stands_back, woke_rival;
+	u64 runtime;		/* the CPU time of its thread so far */
+	bool in_kernel;		/* the guest is at EL1 */
+	bool masked;		/* it masks interrupts */
+	bool sent_sgi;		/* this exit is for an SGI to a sibling without a CPU */
+	bool holds_lock;	/* its preempt count says so */
+	bool counted;		/* that count can be read */
+	bool stands_back;	/* the policy can do nothing else for it */
+	bool woke_rival;	/* the task that wants the CPU is a sibling that the SGI woke */
 };
 
 enum wfx_defer_step { WFX_NOT_ASKED, WFX_DENIED, WFX_GRANTED, WFX_RENEWED, WFX_ENDED, WFX_OVERRAN };
@@ -309,15 +297,12 @@ struct wfx_idle {
 	u64 streak_start, lease_until;
 };
 
-/**
- * struct wfx_wfi_view - what wfi_trap=auto goes by
- * @direct_irqs: interrupts reach the vCPU without passing through the host
- * @metered: idling in the guest would spend a quota, or shut out a lower class
- * @shared: others have wanted its CPU lately
- * @short_idles: its idles are short
- */
+/* What wfi_trap=auto goes by */
 struct wfx_wfi_view {
-	bool direct_irqs, metered, shared, short_idles;
+	bool direct_irqs;	/* interrupts reach the vCPU without passing through the host */
+	bool metered;		/* idling in the guest spends a quota, or shuts out a lower class */
+	bool shared;		/* others have wanted its CPU lately */
+	bool short_idles;
 };
 
 void wfx_company_seen(struct wfx_company *c, u64 now);
@@ -348,6 +333,11 @@ static inline enum wfx_reason wfx_choose_wfi(const struct wfx_wfi_view *view)
 		return WFX_SHARED;
 
 	return view->short_idles ? WFX_SHORT_IDLE : WFX_LONG_IDLE;
+}
+
+static inline enum wfx_reason wfx_reason_under(enum wfx_trap_mode mode, enum wfx_reason automatic)
+{
+	return mode == WFX_TRAP_AUTO ? automatic : mode == WFX_TRAP_STOCK ? WFX_STOCK : WFX_FORCED;
 }
 
 static inline bool wfx_traps(enum wfx_reason reason, enum wfx_trap_mode mode, bool stock)
@@ -383,15 +373,12 @@ struct wfx_habits {
 	u8 vain_waits, crowded_exits;
 };
 
-/**
- * struct wfx_reach_view - how a vCPU's thread is scheduled
- * @foreign: by sched_ext
- * @limited: in a real-time class, or under a cpu.max
- * @cpus_enough: it may use as many CPUs as the VM has vCPUs
- * @meets_sibling: some sibling may use one of them
- */
+/* How a vCPU's thread is scheduled */
 struct wfx_reach_view {
-	bool foreign, limited, cpus_enough, meets_sibling;
+	bool foreign;		/* by sched_ext */
+	bool limited;		/* in a real-time class, or under a cpu.max */
+	bool cpus_enough;	/* it may use as many CPUs as the VM has vCPUs */
+	bool meets_sibling;	/* some sibling may use one of them */
 };
 
 /* A vCPU at an entry. @waiters: a sibling is in a recognised wait. */

@@ -60,10 +60,13 @@ static struct wfx_plan keep_cpu(bool deaf)
 	return (struct wfx_plan){ deaf ? WFX_RESUME : WFX_SPIN };
 }
 
-/* For a move that calls no sibling. @park_ns is from wfx_park_length(). */
+/* Where no sibling is called. @park_ns is from wfx_park_length(). */
 struct wfx_plan wfx_plan_move(const struct wfx_settings *s, const struct wfx_view *view,
 			      enum wfx_move move, u32 park_ns)
 {
+	/* It may only yield, and mainline's heuristic guesses a lock's holder as well */
+	if (move >= WFX_MOVE_TO_READY)
+		return (struct wfx_plan){ view->holder ? WFX_YIELD_ANY : WFX_YIELD_TO };
 	if (move == WFX_MOVE_RESUME || move == WFX_MOVE_AWAIT_HELP)
 		return keep_cpu(view->deaf);
 	if (move == WFX_MOVE_SPIN && (view->in_window || view->waited_ns < EVENT_STREAM_NS))

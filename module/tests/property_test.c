@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <linux/prandom.h>
 
-#include "../ui/knob.h"
+#include "../ui/ui.h"
 #include "decode_model.h"
 
 #define ROUNDS		50000

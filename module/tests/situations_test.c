@@ -52,7 +52,7 @@ static void approaches(struct kunit *test)
 	}
 }
 
-/* What a waiter does if it has nobody to call */
+/* What a waiter does if it has nobody to call, or may not park for one */
 static void lone_waiters(struct kunit *test)
 {
 	static const struct {
@@ -71,6 +71,10 @@ static void lone_waiters(struct kunit *test)
 		{ { WFX_RESUME }, { .help_coming = true, .deaf = true } },
 		{ { WFX_PARK, SHORT },
 		  { WFX_US(100), .help_coming = true, .searched = true, .crowded = true }, SHORT },
+		{ { WFX_YIELD_TO }, { .ready = true } },
+		{ { WFX_YIELD_TO }, { .summoned = true } },
+		{ { WFX_YIELD_TO }, { .searched = true, .suspect = true } },
+		{ { WFX_YIELD_ANY }, { .searched = true, .suspect = true, .holder = true } },
 	};
 
 	for_each_row() {

@@ -9,13 +9,6 @@
 /* The names in use, as <pid> << 32 | <n> */
 static struct maple_tree names = MTREE_INIT(names, MT_FLAGS_ALLOC_RANGE);
 
-static int reserve_name(struct wfx_device *d, pid_t pid)
-{
-	unsigned long first = (unsigned long)pid << 32;
-
-	return mtree_alloc_range(&names, &d->name, d, 1, first, first + U32_MAX, GFP_KERNEL);
-}
-
 static void release(struct device *dev)
 {
 	kfree(to_wfx_device(dev, dev));
@@ -23,7 +16,7 @@ static void release(struct device *dev)
 
 struct kvm_wfx_policy *wfx_attach(struct kvm *kvm, bool existing)
 {
-	pid_t pid = pid_nr(kvm->arch.wfx.tgid);
+	unsigned long pid = pid_nr(kvm->arch.wfx.tgid), first = pid << 32;
 	struct wfx_device *d;
 	int ret;
 
@@ -40,11 +33,11 @@ struct kvm_wfx_policy *wfx_attach(struct kvm *kvm, bool existing)
 	d->dev.class = &wfx_class;
 	d->dev.release = release;
 
-	ret = reserve_name(d, pid);
+	ret = mtree_alloc_range(&names, &d->name, d, 1, first, first + U32_MAX, GFP_KERNEL);
 	if (ret)
 		goto put;
 
-	ret = dev_set_name(&d->dev, "%d-%u", pid, lower_32_bits(d->name)) ?:
+	ret = dev_set_name(&d->dev, "%lu-%u", pid, lower_32_bits(d->name)) ?:
 	      device_add(&d->dev);
 	if (!ret)
 		return &d->vm.policy;

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The values that each knob takes, as text and through the capability */
 
-#include <linux/bitops.h>
-#include <linux/ctype.h>
-#include <linux/errno.h>
-#include <linux/kstrtox.h>
-#include <linux/string.h>
-#include <linux/sysfs.h>
+#include "ui.h"
 
-#include "knob.h"
+#include <linux/ctype.h>
 
 const struct wfx_knob_type wfx_knobs[WFX_NR_KNOBS] = WFX_KNOB_TYPES;
 
@@ -32,16 +27,14 @@ static bool in_range_of(const struct wfx_knob_type *type, u64 n)
 
 static bool spells(const char *text, size_t len, const char *word)
 {
-	return word && strlen(word) == len && !strncasecmp(text, word, len);
+	return strlen(word) == len && !strncasecmp(text, word, len);
 }
 
-static int find_name(const char *const *names, const char *text, size_t len, int *index)
+static int find_name(const char *const *names, const char *text, size_t len)
 {
 	for (int i = 0; names[i]; i++) {
-		if (spells(text, len, names[i])) {
-			*index = i;
-			return 0;
-		}
+		if (spells(text, len, names[i]))
+			return i;
 	}
 
 	return -EINVAL;
@@ -53,15 +46,12 @@ static int parse_mask(const struct wfx_knob_type *type, const char *text, size_t
 	const char *end = text + len;
 	int mask = 0;
 
-	if (!find_name(type->words, text, len, value))
-		return 0;
-
 	for (;;) {
 		size_t name_len = strcspn(text, ", \t\n\v\f\r");
-		int bit;
+		int bit = find_name(type->items, text, name_len);
 
-		if (find_name(type->items, text, name_len, &bit))
-			return -EINVAL;
+		if (bit < 0)
+			return bit;
 
 		mask |= BIT(bit);
 		text = skip_spaces(text + name_len);
@@ -98,35 +88,30 @@ static int parse_number(const struct wfx_knob_type *type, const char *text, size
 	return 0;
 }
 
-/**
- * wfx_knob_parse - convert what somebody wrote to a knob
- * @knob: the knob
- * @text: the text; case and surrounding white space do not matter
- * @fallback: what "default" stands for
- * @value: the result, written only on success
- *
- * Return: 0, -ERANGE for a number out of range, or -EINVAL.
+/*
+ * Case and surrounding white space do not matter, and "default" stands for @fallback.
+ * Returns -ERANGE for a number out of range, or -EINVAL, and then leaves @value alone.
  */
 int wfx_knob_parse(enum wfx_knob knob, const char *text, int fallback, int *value)
 {
 	const struct wfx_knob_type *type = &wfx_knobs[knob];
 	size_t len;
+	int word;
 
 	text = skip_spaces(text);
 	len = strlen(text);
 	while (len && isspace(text[len - 1]))
 		len--;
 
+	word = find_name(type->words, text, len);
 	if (spells(text, len, "default"))
 		*value = fallback;
-	else if (type->kind == WFX_TIME && spells(text, len, type->words[0]))
-		*value = WFX_WORD;
-	else if (type->kind == WFX_CHOICE)
-		return find_name(type->words, text, len, value);
+	else if (word >= 0)
+		*value = type->kind == WFX_TIME ? WFX_WORD : word;
 	else if (type->kind == WFX_LIST)
 		return parse_mask(type, text, len, value);
 	else
-		return parse_number(type, text, len, value);
+		return type->kind == WFX_CHOICE ? word : parse_number(type, text, len, value);
 
 	return 0;
 }

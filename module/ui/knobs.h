@@ -14,22 +14,17 @@ enum wfx_knob {
 
 #define WFX_PARK_MIN_NS	10000
 
-/**
- * struct wfx_knob_type - what a knob takes
- * @name: of its file, its module parameter and its key
- * @kind: a choice takes one of @words, and a flag 0 or 1. A time takes 0, @min_ns
- *	to @max_ns, or its one word. A list takes some of @items, or its one word
- * @mainline: the value that asks for mainline's behaviour
- * @words: in the order of their numbers; ends in NULL
- * @items: in the order of their bits; ends in NULL
- * @min_ns: the least time but 0
- * @max_ns: the greatest
- */
 struct wfx_knob_type {
-	const char *name;
-	enum { WFX_CHOICE, WFX_FLAG, WFX_TIME, WFX_LIST } kind;
-	const char *mainline;
-	const char *words[6], *items[5];
+	const char *name;	/* of its file, its module parameter and its key */
+	enum {
+		WFX_CHOICE,	/* takes one of @words */
+		WFX_FLAG,	/* 0 or 1 */
+		WFX_TIME,	/* 0, @min_ns to @max_ns, or its one word */
+		WFX_LIST,	/* some of @items, or its one word */
+	} kind;
+	const char *mainline;	/* the value that asks for mainline's behaviour */
+	const char *words[6];	/* in the order of their numbers; ends in NULL */
+	const char *items[5];	/* in the order of their bits; ends in NULL */
 	unsigned int min_ns, max_ns;
 };
 

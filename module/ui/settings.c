@@ -56,24 +56,19 @@ static const struct kernel_param_ops param_ops = {
 	.get = param_get,
 };
 
-module_param_cb(wfe_trap, &param_ops, &params[WFX_WFE_TRAP], 0644);
-MODULE_PARM_DESC(wfe_trap, "Trap WFE in new VMs: stock, auto, trap or notrap");
-module_param_cb(wfi_trap, &param_ops, &params[WFX_WFI_TRAP], 0644);
-MODULE_PARM_DESC(wfi_trap, "Trap WFI in new VMs: stock, auto, trap or notrap");
-module_param_cb(yield, &param_ops, &params[WFX_YIELD], 0644);
-MODULE_PARM_DESC(yield, "Who runs after a WFE in new VMs: stock, pending, ipi, waiter or none");
-module_param_cb(spin_ns, &param_ops, &params[WFX_SPIN_NS], 0644);
-MODULE_PARM_DESC(spin_ns, "How long a waiter keeps its CPU in new VMs: auto, or 0 to 1000000");
-module_param_cb(park_ns, &param_ops, &params[WFX_PARK_NS], 0644);
-MODULE_PARM_DESC(park_ns, "The longest park in new VMs: 0 for none, or 10000 to 10000000");
-module_param_cb(defer_ns, &param_ops, &params[WFX_DEFER_NS], 0644);
-MODULE_PARM_DESC(defer_ns, "The longest deferred preemption in new VMs, and for VMMs: 0 to 1000000");
-module_param_cb(pv, &param_ops, &params[WFX_PV], 0644);
-MODULE_PARM_DESC(pv, "Features for the guests of new VMs: none, or of preempted,defer,spinlock,idle");
-module_param_cb(halt_poll_ns, &param_ops, &params[WFX_HALT_POLL_NS], 0644);
-MODULE_PARM_DESC(halt_poll_ns, "The limit on halt polling in new VMs: stock, or 0 to 10000000");
-module_param_cb(locked, &param_ops, &params[WFX_LOCKED], 0644);
-MODULE_PARM_DESC(locked, "Keep the VMMs of new VMs from changing their policy: 0 or 1");
+#define KNOB_PARAM(name, knob, text)					\
+	module_param_cb(name, &param_ops, &params[WFX_##knob], 0644);	\
+	MODULE_PARM_DESC(name, text)
+
+KNOB_PARAM(wfe_trap, WFE_TRAP, "Trap WFE in new VMs: stock, auto, trap or notrap");
+KNOB_PARAM(wfi_trap, WFI_TRAP, "Trap WFI in new VMs: stock, auto, trap or notrap");
+KNOB_PARAM(yield, YIELD, "Who runs after a WFE in new VMs: stock, pending, ipi, waiter or none");
+KNOB_PARAM(spin_ns, SPIN_NS, "How long a waiter keeps its CPU in new VMs: auto, or 0 to 1000000");
+KNOB_PARAM(park_ns, PARK_NS, "The longest park in new VMs: 0 for none, or 10000 to 10000000");
+KNOB_PARAM(defer_ns, DEFER_NS, "The longest deferral in new VMs, and for VMMs: 0 to 1000000");
+KNOB_PARAM(pv, PV, "Features for the guests of new VMs: none, or of preempted,defer,spinlock,idle");
+KNOB_PARAM(halt_poll_ns, HALT_POLL_NS, "The longest halt poll in new VMs: stock, or 0 to 10000000");
+KNOB_PARAM(locked, LOCKED, "Keep the VMMs of new VMs from changing their policy: 0 or 1");
 
 void __init wfx_settings_init(void)
 {
@@ -105,35 +100,23 @@ void wfx_settings_start(struct wfx_device *d, bool existing)
 	publish(d);
 }
 
-static void apply(struct wfx_device *d, enum wfx_knob knob, int value)
+int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, bool by_vmm)
 {
-	lockdep_assert_held(&d->lock);
+	guard(mutex)(&d->lock);
+
+	if (by_vmm && (d->knobs[WFX_LOCKED] || (knob == WFX_DEFER_NS && value > wfx_param(knob))))
+		return -EPERM;
 
 	WRITE_ONCE(d->knobs[knob], value);
 	publish(d);
 	kvm_wfx_policy_changed(d->vm.kvm);
-}
 
-void wfx_set(struct wfx_device *d, enum wfx_knob knob, int value)
-{
-	guard(mutex)(&d->lock);
-	apply(d, knob, value);
+	return 0;
 }
 
 int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg)
 {
-	struct wfx_device *d = to_wfx_device(p, vm.policy);
 	int value, ret = wfx_knob_from_cap(setting, arg, &value);
 
-	if (ret)
-		return ret;
-
-	guard(mutex)(&d->lock);
-
-	if (d->knobs[WFX_LOCKED] || (setting == WFX_DEFER_NS && value > wfx_param(setting)))
-		return -EPERM;
-
-	apply(d, setting, value);
-
-	return 0;
+	return ret ?: wfx_set(to_wfx_device(p, vm.policy), setting, value, true);
 }

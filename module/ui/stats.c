@@ -68,14 +68,6 @@ const struct attribute_group wfx_stats_group = {
 /* Lines of one length let a read start at any vCPU, and end between two */
 #define LINE_SIZE	128
 
-/* The thread that last ran the vCPU or NULL, good until rcu_read_unlock() */
-static struct task_struct *last_task(struct kvm_vcpu *vcpu)
-{
-	guard(read_lock)(&vcpu->pid_lock);
-
-	return pid_task(vcpu->pid, PIDTYPE_PID);
-}
-
 static void format_vcpu(struct kvm_vcpu *vcpu, char *line)
 {
 	struct kvm_vcpu_stat *stat = &vcpu->stat;
@@ -84,7 +76,8 @@ static void format_vcpu(struct kvm_vcpu *vcpu, char *line)
 
 	guard(rcu)();
 
-	task = last_task(vcpu);
+	scoped_guard(read_lock, &vcpu->pid_lock)
+		task = pid_task(vcpu->pid, PIDTYPE_PID);
 	len = scnprintf(line, LINE_SIZE, "%d %d %llu %llu %llu %llu %llu %llu",
 			vcpu->vcpu_idx, task ? task_pid_nr(task) : 0,
 			task ? READ_ONCE(task->sched_info.run_delay) : 0,

@@ -31,13 +31,10 @@ static ssize_t knob_store(struct device *dev, struct device_attribute *attr,
 	if (memchr_inv(buf + strlen(buf), 0, count - strlen(buf)))
 		return -EINVAL;
 
-	ret = wfx_knob_parse(knob, buf, wfx_param(knob), &value);
-	if (ret)
-		return ret;
+	ret = wfx_knob_parse(knob, buf, wfx_param(knob), &value) ?:
+	      wfx_set(to_wfx_device(dev, dev), knob, value, false);
 
-	wfx_set(to_wfx_device(dev, dev), knob, value);
-
-	return count;
+	return ret ?: count;
 }
 
 static struct kvm_wfx_vm *creator(struct device *dev)
@@ -45,32 +42,14 @@ static struct kvm_wfx_vm *creator(struct device *dev)
 	return &vm_of(dev)->kvm->arch.wfx;
 }
 
-static ssize_t pid_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", pid_nr(creator(dev)->tgid));
-}
-static DEVICE_ATTR_RO(pid);
-
-static ssize_t uid_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%u\n", from_kuid_munged(current_user_ns(), creator(dev)->uid));
-}
-static DEVICE_ATTR_RO(uid);
-
-static ssize_t comm_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%s\n", creator(dev)->comm);
-}
-static DEVICE_ATTR_RO(comm);
-
 /* Where the creator is now, since managers move a VMM after starting it */
-static ssize_t cgroup_show(struct device *dev, struct device_attribute *attr, char *buf)
+static ssize_t emit_cgroup(char *buf, struct pid *tgid)
 {
 	int len = 0;
 
 #ifdef CONFIG_CGROUPS
 	scoped_guard(rcu) {
-		struct task_struct *task = pid_task(creator(dev)->tgid, PIDTYPE_TGID);
+		struct task_struct *task = pid_task(tgid, PIDTYPE_TGID);
 
 		if (task)
 			len = cgroup_path(task_dfl_cgroup(task), buf, PAGE_SIZE - 1);
@@ -79,21 +58,8 @@ static ssize_t cgroup_show(struct device *dev, struct device_attribute *attr, ch
 
 	return len < 0 ? len : len + sysfs_emit_at(buf, len, "\n");
 }
-static DEVICE_ATTR_RO(cgroup);
 
-static ssize_t vcpus_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%u\n", wfx_nr_vcpus(vm_of(dev)));
-}
-static DEVICE_ATTR_RO(vcpus);
-
-static ssize_t debugfs_name_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%s\n", creator(dev)->debugfs_name);
-}
-static DEVICE_ATTR_RO(debugfs_name);
-
-static ssize_t state_show(struct wfx_vm *vm, enum kvm_wfx_insn insn, char *buf)
+static ssize_t emit_states(char *buf, struct wfx_vm *vm, enum kvm_wfx_insn insn)
 {
 	unsigned int nr = wfx_nr_vcpus(vm);
 	u8 states[KVM_MAX_VCPUS];
@@ -118,17 +84,21 @@ static ssize_t state_show(struct wfx_vm *vm, enum kvm_wfx_insn insn, char *buf)
 	return len;
 }
 
-static ssize_t wfe_state_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return state_show(vm_of(dev), KVM_WFX_WFE, buf);
-}
-static DEVICE_ATTR_RO(wfe_state);
+#define VM_ATTR(name, emit, ...)							\
+static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf)	\
+{											\
+	return emit(buf, __VA_ARGS__);							\
+}											\
+static DEVICE_ATTR_RO(name)
 
-static ssize_t wfi_state_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return state_show(vm_of(dev), KVM_WFX_WFI, buf);
-}
-static DEVICE_ATTR_RO(wfi_state);
+VM_ATTR(pid, sysfs_emit, "%d\n", pid_nr(creator(dev)->tgid));
+VM_ATTR(uid, sysfs_emit, "%u\n", from_kuid_munged(current_user_ns(), creator(dev)->uid));
+VM_ATTR(comm, sysfs_emit, "%s\n", creator(dev)->comm);
+VM_ATTR(cgroup, emit_cgroup, creator(dev)->tgid);
+VM_ATTR(vcpus, sysfs_emit, "%u\n", wfx_nr_vcpus(vm_of(dev)));
+VM_ATTR(debugfs_name, sysfs_emit, "%s\n", creator(dev)->debugfs_name);
+VM_ATTR(wfe_state, emit_states, vm_of(dev), KVM_WFX_WFE);
+VM_ATTR(wfi_state, emit_states, vm_of(dev), KVM_WFX_WFI);
 
 static struct attribute *vm_attrs[] = {
 	&dev_attr_pid.attr,

@@ -4,7 +4,7 @@
 #define KVM_WFX_UI_H
 
 #include "../host/host.h"
-#include "knob.h"
+#include "knobs.h"
 
 #include <linux/device.h>
 
@@ -21,11 +21,19 @@ struct wfx_device {
 
 #define to_wfx_device(ptr, member)	container_of(ptr, struct wfx_device, member)
 
+/* The word that a time accepts: "auto" for spin_ns, "stock" for halt_poll_ns */
+#define WFX_WORD	(-1)
+
+/* knob.c */
+int wfx_knob_parse(enum wfx_knob knob, const char *text, int fallback, int *value);
+int wfx_knob_from_cap(enum wfx_knob knob, u64 arg, int *value);
+int wfx_knob_format(enum wfx_knob knob, int value, bool list_choices, char *page);
+
 /* settings.c */
 void wfx_settings_init(void);
 void wfx_settings_start(struct wfx_device *d, bool existing);
 int wfx_param(enum wfx_knob knob);
-void wfx_set(struct wfx_device *d, enum wfx_knob knob, int value);
+int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, bool by_vmm);
 int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg);
 
 /* device.c, sysfs.c, stats.c, kernel.c */
