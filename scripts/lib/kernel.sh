@@ -187,12 +187,25 @@ prepare_source()
 	sync_source "$1" "${@:3}"
 }
 
+# closest_variant VARIANT: prints the other of these two, if built. They differ only in KVM.
+closest_variant()
+{
+	local other
+
+	case $1 in
+	core) other=$(kernel_dir unpatched) ;;
+	unpatched) other=$(kernel_dir core) ;;
+	*) return ;;
+	esac
+	[[ ! -f $other/build.stamp ]] || echo "$other"
+}
+
 # build_kernel DIR FRAGMENT-TEXT KDIR-DIGEST PATCH...
 build_kernel()
 {
 	local dir=$1
 
-	[[ -d $dir ]] || create_variant "$dir"
+	[[ -d $dir ]] || create_variant "$dir" "$(closest_variant "${dir##*/}")"
 	rm -f "$dir/build.stamp"
 	prepare_source "$dir" "${@:3}"
 	echo "$2" >"$dir/fragment"
