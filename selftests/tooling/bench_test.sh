@@ -89,4 +89,17 @@ test_no_worse_ratios_are_below_1_for_a_loss()
 	holds out '^vhost +rate +100/s +80/s +0.800 ± 0.000$'
 }
 
+test_mechanisms_left_out_share_one_table()
+{
+	in_suite 'print(report.rst({
+    "without-hackbench-8on1": result("time_ns", mainline=[9], ours=[1, 2, 3],
+                                     **{"no-convoy": [5, 6, 7]}),
+    "without-stall-4on2": result("neighbour_stall_ns", ours=[4], **{"no-deferral": [8]})}))'
+	tr -s ' ' <out | grep -E '^(case|hackbench|stall|.. rubric)' >table
+	equals table '.. rubric:: With a mechanism left out
+case metric mainline limit ours no-successor no-send-back no-give-way no-scheduler no-convoy no-hand-back no-deferral
+hackbench-8on1 time 9 ns n/a 2 ns (1–3) n/a n/a n/a n/a 6 ns n/a n/a
+stall-4on2 neighbour stall n/a n/a 4 ns n/a n/a n/a n/a n/a n/a 8 ns'
+}
+
 run_tests "$@"

@@ -19,6 +19,8 @@ NATIVE = ("All figures were taken on the machine itself, by its clock. Those tha
           " instructions are nanoseconds here, and the targets were set for the rig.")
 NO_WORSE_TEXT = ("The means of the no-worse cases, and their ratio with its standard error. A ratio"
                  f" above 1 is in favour of ours, and the target is {FLOOR}.")
+WITHOUT_TEXT = ("The ``without-*`` cases: medians with each mechanism left out, beside the range of"
+                " ours. The policies of a row take turns in one boot, but for the limit.")
 KIND, CAVEAT = ("native", NATIVE) if BUNDLE else ("emulated", EMULATED)
 
 
@@ -83,6 +85,21 @@ def no_worse(results: dict[str, Result]) -> Table:
     return rows
 
 
+def left_out(results: dict[str, Result]) -> Table:
+    """A row for each case that leaves mechanisms out, and a column for each policy."""
+    cases = [case for case in CASES.values() if case.switches and case.name in results]
+    policies = max((case.policies for case in cases), key=len, default=())
+    names = [policy.partition(":")[0] for policy in policies]
+    rows = [["case", "metric", *names]]
+    for case in cases:
+        metric = case.metrics[0]
+        runs = {name: values(results[case.name]["samples"], name, metric) for name in names}
+        rows.append([case.name.removeprefix("without-"), label(metric),
+                     *(spread(metric, found if name == "ours" or not found else [median(found)])
+                       for name, found in runs.items())])
+    return rows
+
+
 def figures(case: Case, result: Result) -> Table:
     samples = result["samples"]
     return [["policy", *map(label, case.metrics)]] + [
@@ -141,7 +158,12 @@ def rst(results: dict[str, Result]) -> str:
     if len(table := no_worse(results)) > 1:
         parts += [".. rubric:: No worse than mainline\n", textwrap.fill(NO_WORSE_TEXT, 80) + "\n",
                   plain(table, "=")]
+    if len(table := left_out(results)) > 1:
+        parts += [".. rubric:: With a mechanism left out\n", textwrap.fill(WITHOUT_TEXT, 80) + "\n",
+                  plain(table, "=")]
     for name, result in results.items():
+        if CASES[name].switches:
+            continue
         text = f"{CASES[name].description} ({method(result).capitalize()}.)"
         parts += [f".. rubric:: {name}\n", textwrap.fill(text, 80, break_on_hyphens=False) + "\n",
                   plain(figures(CASES[name], result), "=")]
