@@ -24,8 +24,7 @@ out := $(abspath $(OUTPUT))
 collection := kvm_wfx
 
 # The groups are installed side by side.
-groups := abuse interface pv sharing traps waits
-tests := $(basename $(wildcard $(groups:=/*_test.c)))
+tests := $(basename $(filter-out debug/%,$(wildcard */*_test.c)))
 # These need a kernel with the options in debug/config, and are not in the list.
 debug_tests := $(sort $(basename $(wildcard debug/*_test.c)))
 programs := $(addprefix $(out)/,$(tests) $(debug_tests))

@@ -8,9 +8,12 @@ PACKAGES+=(bundle)
 
 build_selftests()
 {
+	local groups
+
+	mapfile -t groups < <(list_sources selftests -name '*_test.c' | xargs dirname | uniq)
 	build_part selftests "$1" \
 		"$(list_sources selftests -maxdepth 1; list_sources Documentation/examples \
-			selftests/{lib,debug,abuse,interface,pv,sharing,traps,waits})" \
+			selftests/lib "${groups[@]}")" \
 		make -C /out/src/selftests "$JOBS" KDIR=/kernel/src KOBJ=/kernel/obj OUTPUT=/out/obj \
 		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- install INSTALL_PATH=/out/install
 }

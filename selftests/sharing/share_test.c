@@ -10,6 +10,7 @@
 #define ROUNDS		5
 #define WAKE_UPS	200
 #define SLEEP_US	1000
+#define PARKING		"yield=waiter park_ns=default"
 
 WFX_SUITE(share);
 
@@ -61,13 +62,13 @@ WFX_TEST(share, queued_sibling_is_moved)
 	for (int i = 0; i < ROUNDS; i++)
 		EXPECT_EQ(0, pile_up(vm));
 
-	wfx_set(vm, "yield=waiter park_ns=default");
+	wfx_set(vm, PARKING);
 	WFX_AWAIT(pile_up(vm));
 }
 
 WFX_TEST(share, affinity_is_kept)
 {
-	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "yield=waiter park_ns=default");
+	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, PARKING);
 
 	wfx_need_part("handover");
 	wfx_vm_start(vm, WFX_GUEST_CPU, run_exits, WFX_MASKED);
@@ -112,18 +113,25 @@ static u64 gave_way_to_thread(struct wfx_vm *vm)
 	return wfx_stat(vm, "gave_way") - before;
 }
 
+static struct wfx_vm *start_busy_pair(const char *settings)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, settings);
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	return vm;
+}
+
 WFX_TEST(share, light_neighbour_gets_in)
 {
 	struct wfx_vm *vm;
 
 	wfx_need_part("handover");
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
-	vm = wfx_vm_create(2, "");
-	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	vm = start_busy_pair("");
 	EXPECT_EQ(0, gave_way_to_sleeper(vm, SLEEP_US));
 
 	/* More often than stray kernel threads could account for. */
-	wfx_set(vm, "yield=waiter park_ns=default");
+	wfx_set(vm, PARKING);
 	WFX_AWAIT(gave_way_to_sleeper(vm, SLEEP_US) >= WAKE_UPS / 4);
 	wfx_vm_await_loops(vm, LOOPS);
 }
@@ -135,17 +143,8 @@ WFX_TEST(share, light_thread_of_the_vmm_gets_in)
 
 	wfx_need_part("handover");
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
-	vm = wfx_vm_create(2, "yield=waiter park_ns=default");
-	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	vm = start_busy_pair(PARKING);
 	WFX_AWAIT(gave_way_to_thread(vm) >= WAKE_UPS / 4);
-}
-
-static struct wfx_vm *start_busy_pair(void)
-{
-	struct wfx_vm *vm = wfx_vm_create(2, "yield=waiter park_ns=default");
-
-	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
-	return vm;
 }
 
 /* Giving way makes a turn brief, which must not earn that vCPU the same favour. */
@@ -162,7 +161,7 @@ WFX_TEST(share, vms_do_not_give_way_to_each_other)
 	ASSERT_LE(0, other);
 	if (!other) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		start_busy_pair();
+		start_busy_pair(PARKING);
 		TEST_ASSERT_EQ(write(ready[1], "", 1), 1);
 		pause();
 	}
@@ -170,7 +169,7 @@ WFX_TEST(share, vms_do_not_give_way_to_each_other)
 	ASSERT_EQ(1, read(ready[0], &byte, 1));
 
 	/* The sleeper's wake-ups account for one each, or for two if a sibling was next. */
-	vm = start_busy_pair();
+	vm = start_busy_pair(PARKING);
 	EXPECT_GT(3 * WAKE_UPS, gave_way_to_sleeper(vm, SLEEP_US / 10));
 	kill(other, SIGKILL);
 	waitpid(other, NULL, 0);

@@ -63,6 +63,18 @@ test_load_on_unpatched_kernel()
 	! grep -vE 'kvm-wfx series|taints kernel' out || fail "the kernel said more"
 }
 
+test_load_on_another_version()
+{
+	use_kernel default
+	copy_sources "$(list_sources Kbuild module ! -path '*/tests/*')" checkout
+	sed -i 's/= KVM_WFX_OPS_VERSION/& + 1/' checkout/module/main.c
+	OUT=$PWD/checkout expect 0 in_kernel "$KERNEL" make "$JOBS" -C /kernel/obj M=/out
+	expect 0 "$TOP/scripts/rig" --timeout 300 --add checkout/kvm_wfx.ko -- sh -c \
+		'dmesg -c >/dev/null; ! insmod /added/kvm_wfx.ko && dmesg && ! test -e /sys/class/kvm_wfx'
+	cut -d ']' -f 2- out | grep -v 'taints kernel' | uniq >messages
+	equals messages ' kvm_wfx: this kernel has another version of the kvm-wfx series (-EPROTO)'
+}
+
 test_rig_modules_load()
 {
 	expect 0 "$TOP/scripts/rig" --timeout 300 -- sh -ec \
