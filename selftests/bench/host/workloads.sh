@@ -78,6 +78,22 @@ while_merging()
 	echo "pages_merged=$((last - first))"
 }
 
+# while_compacting COMMAND: a guest's COMMAND, while the host compacts its memory. A page
+# moves only once, so the guest first takes new ones.
+while_compacting()
+{
+	ask "take_new_pages 8"
+	: >"$TRACING/trace"
+	echo 1 >"$TRACING/events/migrate/mm_migrate_pages/enable"
+	echo 1 >/proc/sys/vm/compact_memory &
+	compactor=$!
+	ask "$1"
+	echo 0 >"$TRACING/events/migrate/mm_migrate_pages/enable"
+	wait "$compactor"
+	awk -F ' nr_succeeded=' '{ pages += $2 } END { print "pages_moved=" pages; exit !pages }' \
+		"$TRACING/trace" || die "compaction moved no page while the guest worked"
+}
+
 start_claimer()
 {
 	mkfifo "$dir/claimer"
