@@ -54,11 +54,12 @@ config_flag()
 	echo "KCPPFLAGS=-DRIG_CONFIG_$(digest <"$1/obj/.config")"
 }
 
-build_spin_idle()
+# build_rig_module NAME KERNEL-DIR: one of those in scripts/vm.
+build_rig_module()
 {
-	build_part spin-idle "$1" "$(list_sources scripts/vm/spin-idle)" \
-		make -C /kernel/obj M=/out/src/scripts/vm/spin-idle MO=/out/obj "$JOBS" \
-		"$(config_flag "$1")"
+	build_part "$1" "$2" "$(list_sources "scripts/vm/$1")" \
+		make -C /kernel/obj M="/out/src/scripts/vm/$1" MO=/out/obj "$JOBS" \
+		"$(config_flag "$2")"
 }
 
 build_module()

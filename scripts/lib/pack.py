@@ -8,6 +8,7 @@ so a later build cannot disturb the run.
 
 import argparse
 import functools
+import itertools
 import shutil
 import struct
 import subprocess
@@ -24,8 +25,11 @@ LIBRARIES = ("libgcc_s.so.1", "libm.so.6")
 DBENCH_TRACE = "usr/share/dbench/client.txt"
 DBENCH_LINES = 10000
 
-YIELD = struct.pack("<I", 0xD503203F)
-NOP = struct.pack("<I", 0xD503201F)
+YIELD = 0xD503203F
+NOP = 0xD503201F
+# The register is the lowest five bits of these two. The second takes bits 16 to 31 of a number.
+READ_CNTFRQ = 0xD53BE000
+MOVZ_HIGH = 0xD2A00000
 
 EM_AARCH64 = 183
 SHT_DYNAMIC = 6
@@ -54,8 +58,17 @@ def needed_libraries(data: bytes) -> Iterator[str]:
                 yield data[start:data.index(0, start)].decode()
 
 
-def without_yield(data: bytes) -> bytes:
-    """Turns YIELD into NOP in a kernel Image or in the code of an ELF file."""
+def replacements(args: argparse.Namespace) -> dict[bytes, bytes]:
+    """The instructions that the run is to do without, each with the one to take its place."""
+    table = {YIELD: NOP} if args.counted else {}
+    if args.counter_hz:
+        move = MOVZ_HIGH | round(args.counter_hz / (1 << 16)) << 5
+        table |= {READ_CNTFRQ | register: move | register for register in range(32)}
+    return {struct.pack("<I", old): struct.pack("<I", new) for old, new in table.items()}
+
+
+def rewritten(data: bytes, table: dict[bytes, bytes]) -> bytes:
+    """Replaces instructions in a kernel Image or in the code of an ELF file."""
     if is_elf(data):
         code = [(at, size) for _, flags, at, size, _ in sections(data) if flags & SHF_EXECINSTR]
     elif data[0x38:0x3C] == b"ARM\x64":
@@ -63,11 +76,12 @@ def without_yield(data: bytes) -> bytes:
     else:
         return data
     result = bytearray(data)
-    for start, size in code:
-        at = start - 1
-        while (at := data.find(YIELD, at + 1, start + size)) >= 0:
-            if (at - start) % 4 == 0:
-                result[at:at + 4] = NOP
+    # The first byte has the register, so one search for the others finds an instruction's forms.
+    for (start, size), tail in itertools.product(code, {old[1:] for old in table}):
+        at = start
+        while (at := data.find(tail, at + 1, start + size)) >= 0:
+            if (at - start) % 4 == 1 and (new := table.get(data[at - 1:at + 3])):
+                result[at - 1:at + 3] = new
     return bytes(result)
 
 
@@ -93,6 +107,7 @@ class Archive:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
+        self.replacements = replacements(args)
         self.stage = Path(tempfile.mkdtemp(dir=args.output))
         self.entries: dict[str, str] = {}
 
@@ -113,8 +128,7 @@ class Archive:
     def file(self, name: str, source: Path) -> None:
         """Adds a file and the libraries that it needs."""
         content = source.read_bytes()
-        self.data(name, without_yield(content) if self.args.counted else content,
-                  source.stat().st_mode & 0o777)
+        self.data(name, rewritten(content, self.replacements), source.stat().st_mode & 0o777)
         for library in needed_libraries(content):
             self.library(library)
 
@@ -195,6 +209,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     path = functools.partial(parser.add_argument, type=Path)
     parser.add_argument("--counted", action="store_true", help="turn YIELD into NOP")
+    parser.add_argument("--counter-hz", type=int, help="what reads of CNTFRQ_EL0 are to give")
     parser.add_argument("--debian-host", action="store_true", help="boot Debian's kernel instead")
     path("--cache", required=True)
     path("--kernel", required=True, help="the host kernel's objects")
@@ -226,7 +241,7 @@ def main() -> None:
 
     place = args.cache / "debian-kernel" if args.debian_host else args.kernel / "arch/arm64/boot"
     image = (place / "Image").read_bytes()
-    (args.output / "Image").write_bytes(without_yield(image) if args.counted else image)
+    (args.output / "Image").write_bytes(rewritten(image, host.replacements))
 
 
 if __name__ == "__main__":
