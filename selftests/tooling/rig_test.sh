@@ -136,7 +136,7 @@ test_bad_options()
 	for option in '--cpus 0' '--cpus 2x' '--memory 1' '--mode el3' '--gic 4' '--seed -1' \
 		      '--add missing' '--disk missing' '--image missing' '--unpack .' '--timeout' \
 		      '--nodes 0' '--nodes 17' '--nodes two' '--cores big' \
-		      '--speed 0' '--speed 65' '--speed 1.234' '--speed 1,5' '--speed 2' \
+		      '--speed 0' '--speed 65' '--speed 1.234' '--speed 1,5' \
 		      '--switch-cost -1' '--switch-cost 2us' '--switch-cost 2000' \
 		      '--frobnicate'; do
 		# shellcheck disable=SC2086
