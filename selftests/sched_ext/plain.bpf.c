@@ -12,4 +12,4 @@ struct sched_ext_ops {
 SEC(".struct_ops.link")
 struct sched_ext_ops plain = { "plain" };
 
-char license[] SEC("license") = "GPL";
+char LICENSE[] SEC("license") = "GPL";
