@@ -70,8 +70,10 @@ enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx
 /* Move @target, if there is one, to the CPU that this vCPU last took from */
 void wfx_send_back(struct wfx_vcpu *v, struct wfx_vcpu *target)
 {
-	if (target &&
-	    ACT(v, KVM_WFX_MOVE, .target = vcpu_of(target), .cpu = v->other_cpu) == KVM_WFX_DONE)
+	bool moved = target && ACT(v, KVM_WFX_MOVE, .target = vcpu_of(target),
+				   .cpu = v->other_cpu) == KVM_WFX_DONE;
+
+	if (moved)
 		WRITE_ONCE(target->last_cpu, v->other_cpu);
 }
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Finding siblings. Everything here races with them, and a wrong answer costs
- * time only.
- */
+/* Finding siblings. Everything here races with them, and a wrong answer costs time only. */
 
 #include "vcpu.h"
 
