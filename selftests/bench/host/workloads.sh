@@ -79,10 +79,13 @@ while_merging()
 }
 
 # while_compacting COMMAND: a guest's COMMAND, while the host compacts its memory. A page
-# moves only once, so the guest first takes new ones.
+# moves only into a hole above it, and Linux gives out the highest free ones. So the guest
+# first takes new pages, below a file that then goes.
 while_compacting()
 {
+	dd if=/dev/zero of="$dir/hole" bs=1M count=16 2>/dev/null
 	ask "take_new_pages 8"
+	rm "$dir/hole"
 	: >"$TRACING/trace"
 	echo 1 >"$TRACING/events/migrate/mm_migrate_pages/enable"
 	echo 1 >/proc/sys/vm/compact_memory &
