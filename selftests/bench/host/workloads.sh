@@ -79,13 +79,14 @@ while_merging()
 }
 
 # while_compacting COMMAND: a guest's COMMAND, while the host compacts its memory. A page
-# moves only into a hole above it, and Linux gives out the highest free ones. So the guest
-# first takes new pages, below a file that then goes.
+# moves only into a small hole above it, and Linux gives out the highest free ones. So the
+# guest first takes new pages, below a row of files of which every other one then goes.
 while_compacting()
 {
-	dd if=/dev/zero of="$dir/hole" bs=1M count=16 2>/dev/null
+	row=$(mktemp -d -p "$dir")
+	dd if=/dev/zero bs=1M count=16 2>/dev/null | split -b 256k - "$row/"
 	ask "take_new_pages 8"
-	rm "$dir/hole"
+	rm "$row"/?[acegikmoqsuwy]
 	: >"$TRACING/trace"
 	echo 1 >"$TRACING/events/migrate/mm_migrate_pages/enable"
 	echo 1 >/proc/sys/vm/compact_memory &
