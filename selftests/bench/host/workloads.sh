@@ -80,13 +80,14 @@ while_merging()
 
 # while_compacting COMMAND: a guest's COMMAND, while the host compacts its memory. A page
 # moves only into a small hole above it, and Linux gives out the highest free ones. So the
-# guest first takes new pages, below a row of files of which every other one then goes.
+# guest first takes new pages, below two interleaved files of which one then goes.
 while_compacting()
 {
-	row=$(mktemp -d -p "$dir")
-	dd if=/dev/zero bs=1M count=16 2>/dev/null | split -b 256k - "$row/"
+	for _ in $(seq 32); do
+		for file in holes kept; do head -c 262144 /dev/zero >>"$dir/$file"; done
+	done
 	ask "take_new_pages 8"
-	rm "$row"/?[acegikmoqsuwy]
+	rm "$dir/holes"
 	: >"$TRACING/trace"
 	echo 1 >"$TRACING/events/migrate/mm_migrate_pages/enable"
 	echo 1 >/proc/sys/vm/compact_memory &
