@@ -113,3 +113,9 @@ prepare_merging()
 	[ $((last - first)) -ge 2000 ] || die "KSM does not merge the guest's memory"
 	echo 20 >$KSM/pages_to_scan
 }
+
+# Compaction does not see the free pages on a CPU's own list, so this keeps those lists short.
+prepare_compacting()
+{
+	put 100000 /proc/sys/vm/percpu_pagelist_high_fraction
+}

@@ -84,7 +84,9 @@ while_merging()
 while_compacting()
 {
 	for _ in $(seq 32); do
-		for file in holes kept; do head -c 262144 /dev/zero >>"$dir/$file"; done
+		for file in holes kept; do
+			dd if=/dev/zero bs=256k count=1 >>"$dir/$file" 2>/dev/null
+		done
 	done
 	ask "take_new_pages 8"
 	rm "$dir/holes"

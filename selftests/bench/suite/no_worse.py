@@ -135,7 +135,7 @@ OTHERS = (
            shown=("pages_merged",)),
     replace(loaded("compacting", "4 vCPUs on 2 CPUs, while the host compacts the guest's memory,"
                    " which is in small pages.", (CROWDED,), hackbench(20), spinlock(10000), reps=4,
-                   how="while_compacting", shown=("pages_moved",)),
+                   setup="prepare_compacting", how="while_compacting", shown=("pages_moved",)),
             append="transparent_hugepage=never"),
     loaded("vhost", "4 vCPUs, their vhost thread and a client on the host share 2 CPUs. The rate is"
            " that of the client's TCP requests to a SCHED_FIFO server in the guest while the guest"
