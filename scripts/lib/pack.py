@@ -69,6 +69,8 @@ def replacements(args: argparse.Namespace) -> dict[bytes, bytes]:
 
 def rewritten(data: bytes, table: dict[bytes, bytes]) -> bytes:
     """Replaces instructions in a kernel Image or in the code of an ELF file."""
+    if not table:
+        return data
     if is_elf(data):
         code = [(at, size) for _, flags, at, size, _ in sections(data) if flags & SHF_EXECINSTR]
     elif data[0x38:0x3C] == b"ARM\x64":
