@@ -72,7 +72,7 @@ test_load_on_another_version()
 	expect 0 "$TOP/scripts/rig" --timeout 300 --add checkout/kvm_wfx.ko -- sh -c \
 		'dmesg -c >/dev/null; ! insmod /added/kvm_wfx.ko && dmesg && ! test -e /sys/class/kvm_wfx'
 	cut -d ']' -f 2- out | grep -v 'taints kernel' | uniq >messages
-	equals messages ' kvm_wfx: this kernel has another version of the kvm-wfx series (-EPROTO)'
+	equals messages ' kvm_wfx: this kernel has another version of the kvm-wfx series (-71)'
 }
 
 test_rig_modules_load()
