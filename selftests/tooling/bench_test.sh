@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The benchmark's driver: its plans and reports, without booting anything.
+# The benchmark's driver: its plans and reports, and the steps that it has the host take.
 
 # shellcheck source=selftests/tooling/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -100,6 +100,55 @@ test_mechanisms_left_out_share_one_table()
 case metric mainline limit ours no-successor no-send-back no-give-way no-scheduler no-convoy no-hand-back no-deferral
 hackbench-8on1 time 9 ns n/a 2 ns (1–3) n/a n/a n/a n/a 6 ns n/a n/a
 stall-4on2 neighbour stall n/a n/a 4 ns n/a n/a n/a n/a n/a n/a 8 ns'
+}
+
+test_limit_of_ipis_is_one_guest_with_all_the_work()
+{
+	in_suite 'plan("vms-ipis-4x4on4", "limit"); plan("vms-spinlock-2x4on4", "limit")'
+	holds out '^limit \| --vcpus 4 --pin \|$'
+	holds out "^sample limit ask '.* bench-membarrier 2000'$"
+	holds out '^limit \| --vcpus 2 --vcpus 2 \|$'
+}
+
+test_cases_set_the_speed_and_the_cost_of_a_switch()
+{
+	in_suite 'for name in "large-spinlock-64on8", "machine-hackbench-8on1-0.5-20us":
+    print(*rig.command_for(CASES[name], [":"], 1, "default"))'
+	holds out ' --cpus 8 --speed 16 --switch-cost 2000 '
+	holds out ' --cpus 1 --speed 0.5 --switch-cost 20000 '
+}
+
+test_worst_repetition_meets_the_median_of_the_limit()
+{
+	in_suite 'print(report.rst({
+    "large-spinlock-16on2": result("time_ns", ours=[10, 10, 50], limit=[10, 20, 40])}))'
+	holds out '^large-spinlock-16on2 .* limit +2.500× +missed$'
+}
+
+test_time_that_was_cut_short_is_a_bound()
+{
+	in_suite 'cut = result("time_ns", mainline=[90, 90], ours=[10, 30], limit=[5, 90])
+for sample in *cut["samples"]["mainline"], cut["samples"]["limit"][1]:
+    sample["unfinished"] = 1
+print(report.rst({"large-mmap-16on4": cut}), chart.svg({"large-mmap-16on4": cut}))'
+	holds out '^large-mmap-16on4 .* mainline +more than 3.000× +met$'
+	holds out '^mainline +more than 90 ns '
+	holds out '^limit +5 ns to more than 90 ns '
+	holds out '>&gt;4.50×<'
+}
+
+test_several_guests()
+{
+	expect 0 "$TOP/scripts/rig" --timeout 900 -- bench-host \
+		'for _ in 1 2 3 4; do boot --vcpus 1 --memory 128; done; find_vms; cgroup_for_each_vm' \
+		"ask_one 3 'time=30'; slowest 'echo time_ns=\${time-4}'" \
+		"ask_one 4 'within 50 bench-spinlock dup 2000000000'" \
+		"last_guest_computes; beside_guest 'within 100000 bench-mmap 100; sleep 1'"
+	holds out '^time_ns=30$'
+	holds out '^time_ns=50000000 unfinished=1$'
+	[[ $(grep -cE '^time_ns=[0-9]+$' out) == 2 ]] || fail "bench-mmap did not finish"
+	# One busy vCPU on two CPUs, where an idle guest would have next to nothing.
+	holds out '^neighbour_share_pct=[1-9][0-9](\.|$)'
 }
 
 run_tests "$@"

@@ -61,6 +61,11 @@ refilled()
 	"$@"
 }
 
+cgroup_for_each_vm()
+{
+	for vmm in $vmms; do make_cgroup "bench-vm-$vmm" "$vmm"; done
+}
+
 cgroup_for_vcpu()
 {
 	mkdir "$group/vcpu$index"

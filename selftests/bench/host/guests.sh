@@ -25,6 +25,13 @@ receive()
 	die "guest $1 ended early"
 }
 
+# ask_one N COMMAND
+ask_one()
+{
+	send "$1" "$2"
+	receive "$1"
+}
+
 # ask COMMAND: runs it in all guests at once.
 ask()
 {

@@ -41,6 +41,26 @@ each_timed()
 		END { printf "%s=%.0f slower_guest_ns=%.0f\n", $1, sum / NR, most }' "$dir/times"
 }
 
+# slowest COMMAND: one that prints a time, in all guests at once.
+slowest()
+{
+	ask "$1" >"$dir/times"
+	awk -F '[= ]' '$2 > most { most = $2; words = $0 } END { print words }' "$dir/times"
+}
+
+last_guest_computes()
+{
+	ask_one $guests busy_for_ever
+}
+
+# beside_guest COMMAND: in the first guest, with the last one's part of all CPUs meanwhile.
+beside_guest()
+{
+	# shellcheck disable=SC2086 # $vmms is a list.
+	timed "$(printf '%s\n' $vmms | sort -n | tail -n 1)" ask_one 1 "$1"
+	percent neighbour_share "$used" $((elapsed * cpus))
+}
+
 # beside_neighbour COMMAND: a guest's COMMAND, with the neighbours' work meanwhile
 # and the CPU time that all took together.
 # shellcheck disable=SC2086 # $hogs is a list.

@@ -4,6 +4,7 @@
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from .hosts import HOSTS, on_other_machines
 from .model import MAINLINE, VHOST, BenchError, Case, Target
 from .no_worse import NO_WORSE
 from .without import leaving_out
@@ -322,14 +323,16 @@ COOPERATING = (
     apart("forks", "run_forks 120", "A shell on each vCPU starts its part of 120 short programs."),
 )
 
-CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE + COOPERATING + NO_WORSE}
+CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE + COOPERATING + NO_WORSE + HOSTS}
 WITHOUT = (
     *(leaving_out(case) for case in CASES.values() if case.headline),
     leaving_out(CASES["share-4on2"]),
     leaving_out(CASES["share-smp-4on2"]),
     leaving_out(CASES["stall-4on2"], "neighbour_stall_ns"),
 )
-CASES |= {case.name: case for case in WITHOUT}
+MACHINES = tuple(other for case in CASES.values() if case.headline
+                 for other in on_other_machines(case))
+CASES |= {case.name: case for case in WITHOUT + MACHINES}
 
 
 def select(patterns: list[str]) -> list[Case]:

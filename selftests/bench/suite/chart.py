@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 from statistics import median
 
-from .cases import CASES
-from .model import Result, values
+from .cases import CASES, MACHINES
+from .model import Result, unfinished, values
 from .no_worse import NO_WORSE
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 760, 220, 680, 84, 24
@@ -21,6 +21,8 @@ class Row:
     middle: float
     mainline: list[float]
     target: float | None
+    # Mainline gave up, so the speeds are higher than this
+    bound: bool
 
 
 def rows(results: dict[str, Result]) -> list[Row]:
@@ -28,7 +30,8 @@ def rows(results: dict[str, Result]) -> list[Row]:
     found = []
     for name, result in results.items():
         samples = result["samples"]
-        targets = [t for t in CASES[name].targets if t.speedup and CASES[name] not in NO_WORSE]
+        targets = [t for t in CASES[name].targets
+                   if t.speedup and CASES[name] not in NO_WORSE + MACHINES]
         if not targets or not (baseline := targets[0].baseline(samples)):
             continue
         metric = targets[0].metric
@@ -41,7 +44,8 @@ def rows(results: dict[str, Result]) -> list[Row]:
                              [median(base) / time for time in times], median(base) / median(times),
                              [median(base) / time for time in base],
                              next((t.low for t in targets
-                                   if t.policy == policy and baseline in t.against), None)))
+                                   if t.policy == policy and baseline in t.against), None),
+                             unfinished(samples, baseline) > 0))
     return found
 
 
@@ -91,7 +95,8 @@ def svg(results: dict[str, Result]) -> str:
                   box(x(min(row.mainline)), x(max(row.mainline)), y, 16, GRID),
                   box(x(1), x(row.middle), y, 10, OURS if row.ours else OTHER),
                   box(x(min(row.speeds)), x(max(row.speeds)), y, 1.5, INK),
-                  text(WIDTH - 16, y + 4, f"{row.middle:.2f}×", more='text-anchor="end"')]
+                  text(WIDTH - 16, y + 4, f"{'&gt;' * row.bound}{row.middle:.2f}×",
+                       more='text-anchor="end"')]
         if row.target:
             parts.append(marker(x(row.target), y))
     return "\n".join([

@@ -39,9 +39,18 @@ def values(samples: Samples, policy: str, metric: str) -> list[float]:
     return [s[metric] for s in samples.get(policy, []) if metric in s]
 
 
+def unfinished(samples: Samples, policy: str | None) -> int:
+    """How many repetitions gave up. Their time is how long they had."""
+    return len(values(samples, policy or "", "unfinished"))
+
+
 @dataclass(frozen=True)
 class Target:
-    """Bounds on a policy's metric or, with `against`, on its ratio to the best of those."""
+    """Bounds on a policy's metric or, with `against`, on its ratio to the best of those.
+
+    `summary` makes one figure of the repetitions, and of the others' too unless
+    `baseline_summary` is given.
+    """
 
     metric: str
     low: float = -math.inf
@@ -49,7 +58,11 @@ class Target:
     against: tuple[str, ...] = ()
     speedup: bool = False
     summary: Callable[[list[float]], float] = median
+    baseline_summary: Callable[[list[float]], float] | None = None
     policy: str = "ours"
+
+    def base(self, samples: Samples, policy: str) -> float:
+        return (self.baseline_summary or self.summary)(values(samples, policy, self.metric))
 
     def baseline(self, samples: Samples) -> str | None:
         """The best of the policies to beat, if all of them were measured."""
@@ -58,7 +71,7 @@ class Target:
         if not against or not all(values(samples, p, self.metric) for p in against):
             return None
         best = max if self.metric.endswith("_per_s") else min
-        return best(against, key=lambda p: self.summary(values(samples, p, self.metric)))
+        return best(against, key=lambda p: self.base(samples, p))
 
     def figure(self, samples: Samples, policy: str) -> float | None:
         """What the bounds apply to, or None if it was not measured."""
@@ -68,7 +81,7 @@ class Target:
             return None
         if not baseline:
             return self.summary(own)
-        top, bottom = self.summary(own), self.summary(values(samples, baseline, self.metric))
+        top, bottom = self.summary(own), self.base(samples, baseline)
         if self.speedup:
             top, bottom = bottom, top
         if bottom > 0:
@@ -83,7 +96,8 @@ class Case:
     `setup` and `measure` are commands for bench-host. A case with `kernels` compares those,
     a boot for each and without the module, instead of policies. With `sizes`, the repetitions
     take those commands in turn, and `measure` only warms up. With `switches`, the module is the
-    one that can leave mechanisms out.
+    one that can leave mechanisms out. `limit` has the guests and commands of the limit, where
+    fewer vCPUs do not make it. `speed` and `switch_ns` are the rig's options.
     """
 
     name: str
@@ -105,3 +119,6 @@ class Case:
     append: str = ""
     kernel: str = "default"
     kernels: tuple[str, ...] = ()
+    limit: "Case | None" = None
+    speed: float = 1
+    switch_ns: int = 0

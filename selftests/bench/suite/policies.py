@@ -86,11 +86,11 @@ def machine(case: Case, settings: Settings) -> Case:
     if not is_unloaded(settings):
         return case
     words = [f"kvm-arm.{key}_policy={settings[key]}" for key in TRAPS if key in settings]
-    guests = case.guests
     if LIMIT.items() <= settings.items():
-        guests = tuple(re.sub(r"--vcpus \d+", f"--vcpus {case.cpus // len(guests)}", options)
-                       for options in guests)
-    return replace(case, append=" ".join([*case.append.split(), *words]), guests=guests)
+        fewer = f"--vcpus {case.cpus // len(case.guests)}"
+        case = case.limit or replace(
+            case, guests=tuple(re.sub(r"--vcpus \d+", fewer, options) for options in case.guests))
+    return replace(case, append=" ".join([*case.append.split(), *words]))
 
 
 def at_run_time(settings: Settings) -> Settings:

@@ -6,7 +6,7 @@ import textwrap
 from statistics import fmean, median, stdev
 
 from .cases import CASES
-from .model import BUNDLE, MAINLINE, Case, Result, Target, values
+from .model import BUNDLE, MAINLINE, Case, Result, Samples, Target, unfinished, values
 from .no_worse import FLOOR, NO_WORSE
 from .units import label, quantity, spread
 
@@ -24,8 +24,24 @@ WITHOUT_TEXT = ("The ``without-*`` cases: medians with each mechanism left out, 
 KIND, CAVEAT = ("native", NATIVE) if BUNDLE else ("emulated", EMULATED)
 
 
-def show(target: Target, figure: float) -> str:
-    return f"{figure:.3f}×" if target.against else quantity(target.metric, figure)
+def describe(case: Case) -> str:
+    if case.speed == 1 and not case.switch_ns:
+        return case.description
+    return (f"{case.description} The CPUs average {case.speed / case.cpus:g} instructions a"
+            f" nanosecond each, and a switch costs {case.switch_ns / 1000:g} µs.")
+
+
+def show(target: Target, figure: float, samples: Samples, policy: str) -> str:
+    """A time that was cut short makes the figure a bound."""
+    text = f"{figure:.3f}×" if target.against else quantity(target.metric, figure)
+    if target.metric != "time_ns":
+        return text
+    above, below = unfinished(samples, policy), unfinished(samples, target.baseline(samples))
+    if target.speedup:
+        above, below = below, above
+    if above and below:
+        return "unknown"
+    return f"more than {text}" if above else f"less than {text}" if below else text
 
 
 def goal(target: Target) -> str:
@@ -60,7 +76,8 @@ def verdicts(results: dict[str, Result], tuning: bool = False) -> Table:
                 if figure is not None:
                     named = tuning or target.policy != "ours"
                     rows.append([f"{name} ({policy})" if named else name, goal(target),
-                                 target.baseline(result["samples"]) or "", show(target, figure),
+                                 target.baseline(result["samples"]) or "",
+                                 show(target, figure, result["samples"], policy),
                                  "met" if target.low <= figure <= target.high else "missed"])
     return rows
 
@@ -100,10 +117,19 @@ def left_out(results: dict[str, Result]) -> Table:
     return rows
 
 
+def cell(samples: Samples, policy: str, metric: str) -> str:
+    runs = values(samples, policy, metric)
+    cut = unfinished(samples, policy) if metric == "time_ns" else 0
+    if not cut:
+        return spread(metric, runs)
+    bound = f"more than {quantity(metric, max(runs))}"
+    return bound if cut == len(runs) else f"{quantity(metric, min(runs))} to {bound}"
+
+
 def figures(case: Case, result: Result) -> Table:
     samples = result["samples"]
     return [["policy", *map(label, case.metrics)]] + [
-        [policy, *(spread(m, values(samples, policy, m)) for m in case.metrics)]
+        [policy, *(cell(samples, policy, m) for m in case.metrics)]
         for policy in samples]
 
 
@@ -164,7 +190,7 @@ def rst(results: dict[str, Result]) -> str:
     for name, result in results.items():
         if CASES[name].switches:
             continue
-        text = f"{CASES[name].description} ({method(result).capitalize()}.)"
+        text = f"{describe(CASES[name])} ({method(result).capitalize()}.)"
         parts += [f".. rubric:: {name}\n", textwrap.fill(text, 80, break_on_hyphens=False) + "\n",
                   plain(figures(CASES[name], result), "=")]
     return "\n".join(parts)

@@ -80,7 +80,9 @@ def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> lis
     if BUNDLE:
         return [str(TOP / "enter"), str(case.cpus), *steps]
     return [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), "--kernel", kernel,
-            "--cpus", str(case.cpus), "--timeout", str(SECONDS_A_STEP * len(steps)),
+            "--cpus", str(case.cpus), "--speed", f"{case.speed:g}",
+            "--switch-cost", str(case.switch_ns),
+            "--timeout", str(int(SECONDS_A_STEP * len(steps) * max(case.speed, 1))),
             *(["--add", module_with_switches()] if case.switches else []),
             *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
 
@@ -117,7 +119,8 @@ def take_record(case: Case, words: list[str], result: Result) -> None:
             result["samples"].setdefault(policy, []).append(sample)
             figures = ", ".join(f"{label(m)} {quantity(m, sample[m])}"
                                 for m in case.metrics if m in sample)
-            sys.stderr.write(f"{case.name}: {policy}: {figures}\n")
+            gave_up = " (gave up)" if "unfinished" in sample else ""
+            sys.stderr.write(f"{case.name}: {policy}: {figures}{gave_up}\n")
         case ["say", *rest]:
             print(*rest, flush=True)
         case _:

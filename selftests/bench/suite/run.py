@@ -74,6 +74,8 @@ def needs_rig(case: Case) -> str:
         return "compares kernels, which only the rig can"
     if case.kernel != "default":
         return f"is for the rig's {case.kernel} kernel"
+    if case.speed != 1 or case.switch_ns:
+        return "sets the speed of the CPUs and the cost of a switch, which only the rig can"
     if case.switches:
         return "leaves mechanisms out, which only the rig's module can"
     return case.append and f"boots with {case.append}, which only the rig can"
@@ -144,7 +146,7 @@ def main() -> int:
     args = arguments()
     if args.list:
         for case in CASES.values():
-            print(textwrap.fill(case.description, 100, subsequent_indent=" " * 34,
+            print(textwrap.fill(report.describe(case), 100, subsequent_indent=" " * 34,
                                 initial_indent=f"{'*' if case.headline else ' '} {case.name:32}"))
         return 0
     if args.report or args.merge or args.publish:

@@ -30,6 +30,7 @@ static void send_or_spin(int index)
 
 	while (absent)
 		;
+	start_patience();
 	start = now_ns();
 	for (long i = 0; i < calls; i++)
 		membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);

@@ -3,7 +3,9 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <sys/time.h>
 
 #include "util.h"
 
@@ -15,6 +17,7 @@ struct worker {
 };
 
 static atomic_int absent;
+static char last_words[64];
 
 /* Passes on the result of a system call, and exits if it failed. */
 long check(long ret, const char *what)
@@ -90,12 +93,36 @@ int nr_cpus(void)
 	return CPU_COUNT(&set);
 }
 
+static void give_up(int)
+{
+	_exit(write(STDOUT_FILENO, last_words, strlen(last_words)) < 0);
+}
+
+/* With BENCH_PATIENCE_MS set, the program ends that long after its last call of this. */
+void start_patience(void)
+{
+	const char *text = getenv("BENCH_PATIENCE_MS");
+	struct itimerval timer = {};
+	long ms;
+
+	if (!text)
+		return;
+
+	ms = parse_count(text);
+	timer.it_value = (struct timeval){ ms / 1000, ms % 1000 * 1000 };
+	snprintf(last_words, sizeof(last_words), "time_ns=%ld unfinished=1\n", ms * NSEC_PER_MSEC);
+	signal(SIGALRM, give_up);
+	check(setitimer(ITIMER_REAL, &timer, NULL), "setitimer");
+}
+
 static void *work(void *arg)
 {
 	struct worker *w = arg;
 
+	if (!--absent)
+		start_patience();
 	/* Yielding lets the creator, which shares a CPU with one worker, go on. */
-	for (absent--; absent;)
+	while (absent)
 		sched_yield();
 	w->start = now_ns();
 	w->fn(w->index);
@@ -141,5 +168,6 @@ long on_each_cpu(void (*fn)(int index))
 		start = w->start < start ? w->start : start;
 		end = w->end > end ? w->end : end;
 	}
+	alarm(0);
 	return end - start;
 }

@@ -26,6 +26,7 @@ void spin_ns(clockid_t clock, long ns);
 void make_realtime(pid_t thread);
 void become_realtime(void);
 int nr_cpus(void);
+void start_patience(void);
 long on_each_cpu(void (*fn)(int index));
 
 #endif
