@@ -50,7 +50,7 @@ slowest()
 
 last_guest_computes()
 {
-	ask_one $guests busy_for_ever
+	ask_one "$guests" busy_for_ever
 }
 
 # beside_guest COMMAND: in the first guest, with the last one's part of all CPUs meanwhile.
