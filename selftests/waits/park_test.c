@@ -36,12 +36,6 @@ static unsigned int ended_by(const char *cause)
 	return wfx_trace_count(wfx_format("kvm_wfx_park: vcpu=0 * end=%s", cause));
 }
 
-/* A vCPU that is preempted just before it sleeps gives up the park, and that shows as one too. */
-static void expect_no_interrupts(struct __test_metadata *_metadata)
-{
-	EXPECT_GT(ended_by("timeout") / 4, ended_by("interrupt"));
-}
-
 WFX_TEST(park, ends_at_its_bound)
 {
 	struct wfx_vm *vm = create(1);
@@ -49,10 +43,10 @@ WFX_TEST(park, ends_at_its_bound)
 	start_waiter(vm, wfx_run_waiter, WFX_UNMASKED);
 	WFX_AWAIT(ended_by("timeout") >= PARKS);
 
-	for (const struct wfx_event *park = wfx_trace_stop(); park; park = park->next)
+	for (const struct wfx_event *park = wfx_trace_stop(); park; park = park->next) {
+		ASSERT_TRUE(wfx_event_is(park, "* end=timeout"));
 		ASSERT_GE(PARK_NS, wfx_event_field(park, "limit_ns"));
-	expect_no_interrupts(_metadata);
-	EXPECT_EQ(0, ended_by("sibling") + ended_by("signal"));
+	}
 	EXPECT_LE(PARKS, wfx_stat(vm, "park_timeout"));
 	EXPECT_LT(0, wfx_stat(vm, "parked_ns"));
 	wfx_vm_await_loops(vm, 1);
@@ -148,7 +142,7 @@ WFX_TEST(park, sleeps_through_a_masked_interrupt)
 
 	start_waiter(vm, wfx_run_waiter, WFX_MASKED);
 	WFX_AWAIT(ended_after_spi(vm, "timeout") >= PARKS);
-	expect_no_interrupts(_metadata);
+	EXPECT_EQ(0, ended_by("interrupt"));
 }
 
 static unsigned int ended_after_signal(struct wfx_vcpu *vcpu)
