@@ -3,10 +3,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from statistics import fmean, median
+from statistics import median
 
 from .model import MAINLINE, Case, Target
-from .no_worse import FLOOR, MORE_IS_BETTER
+from .no_worse import no_loss
 
 # Instructions a nanosecond for each CPU
 CPU_SPEED = 2
@@ -84,9 +84,7 @@ def beside(load: Load, amount: int, pinned: bool) -> Case:
 
 def on_other_machines(headline: Case) -> Iterator[Case]:
     """A case that has only to do no harm, on slow and fast CPUs and at three costs of a switch."""
-    metric = headline.metrics[0]
-    target = Target(metric, low=FLOOR, against=MAINLINE, summary=fmean,
-                    speedup=metric not in MORE_IS_BETTER)
+    target = no_loss(headline.metrics[0])
     limit = ("limit",) if "limit" in headline.policies else ()
     for speed in (0.5, 4):
         for switch_us in (0, 2, 20):

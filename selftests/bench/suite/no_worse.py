@@ -32,12 +32,16 @@ def ipis(calls: int) -> Load:
     return Load("membarrier", f"bench-membarrier {calls}", f"{calls:,} synchronous IPIs")
 
 
+def no_loss(metric: str) -> Target:
+    """It takes the mean, in which a rare bad run counts."""
+    return Target(metric, low=FLOOR, against=MAINLINE, summary=fmean,
+                  speedup=metric not in MORE_IS_BETTER)
+
+
 def case(name: str, text: str, cpus: int, guests: tuple[str, ...], measure: str,
          metrics: tuple[str, ...], reps: int, setup: str = "", shown: tuple[str, ...] = ()) -> Case:
-    """Each of `metrics` has a target. It takes the mean, in which a rare bad run counts."""
-    return Case(f"no-worse-{name}", text, cpus, guests, measure,
-                tuple(Target(metric, low=FLOOR, against=MAINLINE, summary=fmean,
-                             speedup=metric not in MORE_IS_BETTER) for metric in metrics),
+    """Each of `metrics` has a target."""
+    return Case(f"no-worse-{name}", text, cpus, guests, measure, tuple(map(no_loss, metrics)),
                 metrics=metrics + shown, setup=setup, reps=reps)
 
 
