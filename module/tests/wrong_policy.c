@@ -8,7 +8,7 @@
 
 static char *fault = "";
 module_param(fault, charp, 0444);
-MODULE_PARM_DESC(fault, "park, spin, defer, rest or version; with none it has no vCPU callback");
+MODULE_PARM_DESC(fault, "park, spin, defer, rest, trap or version; with none, no vCPU callback");
 
 static unsigned long entries;
 module_param(entries, ulong, 0444);
@@ -30,6 +30,7 @@ static void enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wf
 {
 	entries++;
 	entry->trap[KVM_WFX_WFE] = true;
+	entry->trap_kernel_entry = !strcmp(fault, "trap");
 	entry->exit_at = U64_MAX;
 	if (!strcmp(fault, "rest"))
 		entry->rest = UINT_MAX;

@@ -4,30 +4,22 @@
 
 #define PARK_MAX_NS	(10 * NSEC_PER_MSEC)
 #define DEFER_MAX_NS	NSEC_PER_MSEC
+#define ROUNDS		200
 
 WFX_SUITE(bounds);
-
-static bool load_wrong_policy(const char *fault)
-{
-	if (system("modprobe -D " WFX_WRONG_POLICY " 2>/dev/null | grep -q ^insmod"))
-		wfx_skip(WFX_WRONG_POLICY ", which is built with KUnit, is not installed");
-
-	wfx_module_unload();
-	return !system(wfx_format("modprobe " WFX_WRONG_POLICY " %s 2>/dev/null", fault));
-}
 
 static struct wfx_vm *start(const char *fault, wfx_program_t *program)
 {
 	struct wfx_vm *vm = wfx_vm_unlisted(1);
 
-	TEST_ASSERT(load_wrong_policy(fault), "Cannot load " WFX_WRONG_POLICY);
+	TEST_ASSERT(wfx_load_wrong_policy(fault), "Cannot load " WFX_WRONG_POLICY);
 	wfx_vm_start(vm, WFX_GUEST_CPU, program, WFX_MASKED);
 	return vm;
 }
 
 WFX_TEST(bounds, another_version_is_refused)
 {
-	EXPECT_FALSE(load_wrong_policy("fault=version"));
+	EXPECT_FALSE(wfx_load_wrong_policy("fault=version"));
 }
 
 WFX_TEST(bounds, callbacks_are_optional)
@@ -89,4 +81,36 @@ WFX_TEST(bounds, deferral)
 	wfx_hog_start();
 	WFX_AWAIT(deferral_end());
 	EXPECT_GE(wfx_now() + DEFER_MAX_NS, deferral_end());
+}
+
+/* Each round writes two of the registers whose reads trap, and reads them back. */
+static void run_register_user(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops)) {
+		write_sysreg(guest->loops, far_el1);
+		write_sysreg((u32)~guest->loops, contextidr_el1);
+		wfx_guest_exit();
+		GUEST_ASSERT_EQ(read_sysreg(far_el1), guest->loops);
+		GUEST_ASSERT_EQ(read_sysreg(contextidr_el1), (u32)~guest->loops);
+	}
+}
+
+WFX_TEST(bounds, trapped_reads_are_right_and_end)
+{
+	struct wfx_vm *vm;
+
+	wfx_need_unprotected("trap reads");
+	vm = start("fault=trap", run_register_user);
+	EXPECT_LE(ROUNDS / 2, wfx_vcpu_stat_over(vm->vcpu, "wfx_entry_trapped", ROUNDS));
+}
+
+WFX_TEST(bounds, trapped_reads_end_with_the_policy)
+{
+	struct wfx_vm *vm;
+
+	wfx_need_unprotected("trap reads");
+	vm = start("fault=trap", run_register_user);
+	WFX_AWAIT(wfx_vcpu_stat(vm->vcpu, "wfx_entry_trapped"));
+	ASSERT_EQ(0, system("rmmod " WFX_WRONG_POLICY));
+	EXPECT_EQ(0, wfx_vcpu_stat_over(vm->vcpu, "wfx_entry_trapped", ROUNDS));
 }

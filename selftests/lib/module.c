@@ -118,3 +118,23 @@ const char *wfx_boot_policy(const char *knob)
 		return "notrap";
 	return NULL;
 }
+
+bool wfx_in_protected_mode(void)
+{
+	return !strcmp(wfx_read("/sys/module/kvm_wfx/host", "kvm_mode"), "protected");
+}
+
+void wfx_need_unprotected(const char *what)
+{
+	if (wfx_in_protected_mode())
+		wfx_skip(wfx_format("in protected mode, the host cannot %s", what));
+}
+
+bool wfx_load_wrong_policy(const char *parameters)
+{
+	if (system("modprobe -D " WFX_WRONG_POLICY " 2>/dev/null | grep -q ^insmod"))
+		wfx_skip(WFX_WRONG_POLICY ", which is built with KUnit, is not installed");
+
+	wfx_module_unload();
+	return !system(wfx_format("modprobe " WFX_WRONG_POLICY " %s 2>/dev/null", parameters));
+}

@@ -35,6 +35,14 @@ void wfx_module_require(void);
 /* Skips the case on a kernel without that optional part of the series. */
 void wfx_need_part(const char *part);
 
+bool wfx_in_protected_mode(void);
+
+/* Skips the case in protected mode, where the host cannot @what. */
+void wfx_need_unprotected(const char *what);
+
+/* Puts WFX_WRONG_POLICY in the module's place, or skips; false if it does not load. */
+bool wfx_load_wrong_policy(const char *parameters);
+
 void wfx_params_save(void);
 void wfx_params_restore(void);
 

@@ -10,7 +10,7 @@
 #define ROUNDS		200
 #define NOWHERE		SZ_64K
 
-/* Each starts the event stream and then, for ever, waits and stores to NOWHERE. */
+/* Each starts the event stream and then, for ever, waits, reads SCTLR and stores to NOWHERE. */
 static const u32 a64_guest[] = {
 	0xd2801480,	/*    mov  x0, #0xa4 */
 	0xd518e100,	/*    msr  cntkctl_el1, x0 */
@@ -24,8 +24,9 @@ static const u32 a64_guest[] = {
 	0xca010042,	/*    eor  x2, x2, x1 */
 	0xb5000042,	/*    cbnz x2, 3f */
 	0xd503205f,	/* 2: wfe */
-	0xb9000061,	/* 3: str  w1, [x3] */
-	0x17fffff8,	/*    b    1b */
+	0xd5381004,	/* 3: mrs  x4, sctlr_el1 */
+	0xb9000061,	/*    str  w1, [x3] */
+	0x17fffff7,	/*    b    1b */
 };
 
 static const u32 a32_guest[] = {
@@ -35,8 +36,9 @@ static const u32 a32_guest[] = {
 	0xe320f005,	/* 1: sevl */
 	0xe320f002,	/*    wfe */
 	0xe320f002,	/*    wfe */
+	0xee114f10,	/*    mrc  p15, 0, r4, c1, c0, 0 */
 	0xe5830000,	/*    str  r0, [r3] */
-	0xeafffffa,	/*    b    1b */
+	0xeafffff9,	/*    b    1b */
 };
 
 enum kind { NO_GIC, BIG_ENDIAN_EL1, AARCH32, NESTED, PROTECTED };
@@ -128,16 +130,21 @@ static void create(struct bare_vm *bare, enum kind kind)
 		set_reg(bare, KVM_ARM64_SYS_REG(SYS_SCTLR_EL1), 0x30d00800 | SCTLR_ELx_EE);
 }
 
-/* Returns the number of WFE exits meanwhile. */
-static u64 run_rounds(struct bare_vm *bare)
+static void run(struct bare_vm *bare)
 {
-	u64 before = wfx_stat(&bare->vm, "wfe_exits");
-
 	for (int i = 0; i < ROUNDS; i++) {
 		kvm_ioctl(bare->vcpu, KVM_RUN, NULL);
 		TEST_ASSERT_EQ(bare->run->exit_reason, KVM_EXIT_MMIO);
 		TEST_ASSERT_EQ(bare->run->mmio.phys_addr, NOWHERE);
 	}
+}
+
+/* Returns the number of WFE exits meanwhile. */
+static u64 run_rounds(struct bare_vm *bare)
+{
+	u64 before = wfx_stat(&bare->vm, "wfe_exits");
+
+	run(bare);
 	return wfx_stat(&bare->vm, "wfe_exits") - before;
 }
 
@@ -171,4 +178,21 @@ WFX_TEST(kind, only_plain_waits_are_read)
 	EXPECT_EQ(exits,
 		  wfx_stat(vm, variant->kind == NO_GIC ? "wait_recognised" : "wait_fallback"));
 	EXPECT_EQ(variant->kind == NO_GIC, parks > 0);
+}
+
+WFX_TEST(kind, only_plain_reads_are_trapped)
+{
+	bool plain = (variant->kind == NO_GIC || variant->kind == BIG_ENDIAN_EL1) &&
+		     !wfx_in_protected_mode();
+	struct kvm_binary_stats stats = {};
+	struct bare_vm bare;
+	u64 trapped;
+
+	create(&bare, variant->kind);
+	ASSERT_TRUE(wfx_load_wrong_policy("fault=trap"));
+	run(&bare);
+
+	stats.fd = ioctl(bare.vcpu, KVM_GET_STATS_FD, NULL);
+	kvm_get_stat(&stats, "wfx_entry_trapped", &trapped, 1);
+	EXPECT_EQ(plain, trapped > 0);
 }
