@@ -11,7 +11,7 @@ in_suite()
 {
 	expect 0 "$TOP/scripts/in-root" env PYTHONPATH="$TOP/selftests/bench" "${@:2}" \
 		python3 -B -X utf8 -c "
-from suite import chart, policies, report, rig, run
+from suite import chart, growth, policies, report, rig, run
 from suite.cases import CASES
 
 def plan(name, *specs):
@@ -100,6 +100,16 @@ test_mechanisms_left_out_share_one_table()
 case metric mainline limit ours no-successor no-send-back no-give-way no-scheduler no-convoy no-hand-back no-deferral
 hackbench-8on1 time 9 ns n/a 2 ns (1–3) n/a n/a n/a n/a 6 ns n/a n/a
 stall-4on2 neighbour stall n/a n/a 4 ns n/a n/a n/a n/a n/a n/a 8 ns'
+}
+
+test_growth_is_drawn_against_the_limit()
+{
+	in_suite 'large = result("time_ns", mainline=[90], ours=[10, 30, 40], limit=[20])
+large["samples"]["mainline"][0]["unfinished"] = 1
+print(growth.svg({}), growth.svg({"large-spinlock-32on4": large}))'
+	grep -Eo '>[^<]*[.][0-9]{2}×<' out >labels
+	equals labels '>&gt;4.50×<
+>1.50×<'
 }
 
 test_limit_of_ipis_is_one_guest_with_all_the_work()

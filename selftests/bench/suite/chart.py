@@ -71,6 +71,16 @@ def legend(y: float) -> list[str]:
             marker(476, y + 8), text(486, y + 4, "target", MUTED)]
 
 
+def page(title: str, subtitle: str, height: int, parts: list[str]) -> str:
+    return "\n".join([
+        "<!-- SPDX-License-Identifier: GPL-2.0 -->",
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"'
+        f' viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="12">',
+        box(0, WIDTH, height / 2, height, "#fff"),
+        text(16, 24, title, more='font-size="16" font-weight="bold"'),
+        text(16, 43, subtitle, MUTED), *parts, "</svg>\n"])
+
+
 def svg(results: dict[str, Result]) -> str:
     data = rows(results)
     points = [1, 2] + [p for row in data for p in (*row.speeds, *row.mainline, row.target or 1)]
@@ -80,10 +90,7 @@ def svg(results: dict[str, Result]) -> str:
     def x(speed: float) -> float:
         return LEFT + (RIGHT - LEFT) * (math.log2(speed) - low) / (high - low)
 
-    parts = [box(0, WIDTH, (bottom + 32) / 2, bottom + 32, "#fff"),
-             text(16, 24, "Times as fast as mainline", more='font-size="16" font-weight="bold"'),
-             text(16, 43, "Emulated, by counted instructions; against the kernel without the"
-                  " module. Log scale.", MUTED), *legend(64)]
+    parts = legend(64)
     for power in range(math.ceil(low), math.floor(high) + 1):
         tick = 2.0 ** power
         parts += [box(x(tick), x(tick), (TOP + bottom) / 2, bottom - TOP, GRID if power else MUTED),
@@ -99,8 +106,5 @@ def svg(results: dict[str, Result]) -> str:
                        more='text-anchor="end"')]
         if row.target:
             parts.append(marker(x(row.target), y))
-    return "\n".join([
-        "<!-- SPDX-License-Identifier: GPL-2.0 -->",
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 32}"'
-        f' viewBox="0 0 {WIDTH} {bottom + 32}" font-family="sans-serif" font-size="12">',
-        *parts, "</svg>\n"])
+    return page("Times as fast as mainline", "Emulated, by counted instructions; against the kernel"
+                " without the module. Log scale.", bottom + 32, parts)

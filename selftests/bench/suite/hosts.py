@@ -11,7 +11,9 @@ from .no_worse import no_loss
 # Instructions a nanosecond for each CPU
 CPU_SPEED = 2
 SWITCH_NS = 2000
-PATIENCE_MS = 150
+PATIENCE_MS = 100
+GROWTH_CPUS = (2, 4, 8)
+VCPUS_A_CPU = 8
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,11 @@ def on_other_machines(headline: Case) -> Iterator[Case]:
 
 FASTER = Target("time_ns", low=1.5, against=MAINLINE, speedup=True, summary=max,
                 baseline_summary=median)
+GROWING = {load.name: tuple(large(load, amount, VCPUS_A_CPU * cpus, cpus, near_limit(2))
+                            for cpus in GROWTH_CPUS)
+           for load, amount in ((SPINLOCK, 48000), (HACKBENCH, 100))}
 HOSTS = (
-    *(large(load, amount, 8 * cpus, cpus, near_limit(2))
-      for load, amount in ((SPINLOCK, 48000), (HACKBENCH, 100)) for cpus in (2, 4, 8)),
+    *(case for cases in GROWING.values() for case in cases),
     large(FORKS, 96, 16, 4, FASTER),
     large(MMAP, 3200, 16, 4, FASTER),
     *(several(load, amount, vms) for load, amount in SHARED_LOADS for vms in (2, 4)),

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Keeps results as JSON, with the tables and the chart that are made from it."""
+"""Keeps results as JSON, with the tables and the charts that are made from it."""
 
 import fcntl
 import json
@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from . import chart, report
+from . import chart, growth, report
 from .cases import CASES
 from .model import BenchError, Result
 
@@ -33,7 +33,7 @@ def dump(results: dict[str, Result]) -> str:
 
 
 def merge(path: Path, new: dict[str, Result], pages: bool = True) -> dict[str, Result]:
-    """Replaces those cases in the JSON file, and remakes the .rst and .svg beside it."""
+    """Replaces those cases in the JSON file, and remakes the .rst and the charts beside it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = os.open(path.parent, os.O_RDONLY)
     try:
@@ -44,6 +44,8 @@ def merge(path: Path, new: dict[str, Result], pages: bool = True) -> dict[str, R
         if pages:
             path.with_suffix(".rst").write_text(report.rst(results), encoding="utf-8")
             path.with_suffix(".svg").write_text(chart.svg(results), encoding="utf-8")
+            path.with_name(f"{path.stem}-growth.svg").write_text(growth.svg(results),
+                                                                 encoding="utf-8")
     finally:
         os.close(lock)
     return results
