@@ -15,6 +15,7 @@ void wfx_answer(struct kvm_wfx_action *answer, struct wfx_plan plan, struct wfx_
 		[WFX_YIELD_ANY]	= KVM_WFX_YIELD,
 		[WFX_YIELD_TO]	= KVM_WFX_YIELD,
 		[WFX_PARK]	= KVM_WFX_PARK,
+		[WFX_PASS]	= KVM_WFX_PASS,
 		[WFX_DEFER]	= KVM_WFX_DEFER,
 	};
 

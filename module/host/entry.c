@@ -49,6 +49,28 @@ static u64 starved_until(struct wfx_vm *vm)
 	return 0;
 }
 
+static void exit_by(struct kvm_wfx_entry *entry, u64 at)
+{
+	entry->exit_at = min_not_zero(entry->exit_at, at);
+}
+
+/* A lease changes no state */
+static void choose_wfe(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool needed, u64 starved)
+{
+	enum wfx_reason reason = wfx_choose_wfe(&v->hunger, needed, starved);
+	u64 lease;
+
+	set_trap(v, entry, KVM_WFX_WFE, reason);
+	if (!v->pace.lease_until)
+		return;
+
+	lease = wfx_wfe_lease(&v->pace, v->deferral.start, ktime_get_ns());
+	if (lease && entry->trap[KVM_WFX_WFE]) {
+		entry->trap[KVM_WFX_WFE] = false;
+		exit_by(entry, lease);
+	}
+}
+
 static void choose_wfi(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded)
 {
 	struct wfx_wfi_view view = { .direct_irqs = v->direct_irqs, .metered = v->metered };
@@ -70,14 +92,11 @@ static void choose_wfi(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool cro
 
 	/* A gap in the lease changes no state */
 	if (reason == WFX_SHORT_IDLE) {
-		entry->exit_at = wfx_lease(&v->idle, crowded, now);
-		entry->trap[KVM_WFX_WFI] = !entry->exit_at;
-	}
-}
+		u64 lease = wfx_lease(&v->idle, crowded, now);
 
-static void exit_by(struct kvm_wfx_entry *entry, u64 at)
-{
-	entry->exit_at = min_not_zero(entry->exit_at, at);
+		entry->trap[KVM_WFX_WFI] = !lease;
+		exit_by(entry, lease);
+	}
 }
 
 /* Returns when to try again, or 0 */
@@ -109,7 +128,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	if (!v->halted)
 		wfx_check_reach(v);
 
-	set_trap(v, entry, KVM_WFX_WFE, wfx_choose_wfe(&v->hunger, needed, starved));
+	choose_wfe(v, entry, needed, starved);
 	choose_wfi(v, entry, crowded);
 	if (kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE))
 		entry->may_poll = wfx_may_poll(&v->company, needed || starved,
@@ -124,6 +143,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		wfx_note_debt(v);
 	if (v->creditor)
 		exit_by(entry, v->debt.check_at);
+	entry->trap_kernel_entry = wfx_convoy_leaves(&v->convoy, waiters) || v->deferral.start;
 	if (v->convoy.turns || v->convoy.probes)
 		exit_by(entry, wfx_convoy_enter(&v->convoy, *vcpu_pc(vcpu), ktime_get_ns(),
 						wfx_longest_park(v)));

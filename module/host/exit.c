@@ -9,6 +9,8 @@ void wfx_sgi(struct wfx_vcpu *v, struct wfx_vcpu *target)
 	if (!wfx_off_cpu(target))
 		return;
 
+	wfx_lose_pace(&v->pace);
+
 	if (!test_thread_flag(TIF_NEED_RESCHED_LAZY)) {
 		v->sent_sgi = true;
 		if (!READ_ONCE(vcpu_of(target)->ready))
@@ -26,7 +28,7 @@ static bool wants_cpu_back(struct wfx_vm *vm, struct wfx_vcpu *sender, bool woke
 {
 	return wfx_wants_cpu_back(&(struct wfx_sender_view){
 		.off_cpu = wfx_off_cpu(sender),
-		.waiting = wfx_is(vm, sender, WFX_WAITING),
+		.waiting = wfx_waits(sender),
 		.displaced = wfx_is(vm, sender, WFX_DISPLACED) && vcpu_mode_priv(vcpu_of(sender)) &&
 			     !kvm_wfx_is_parked(vcpu_of(sender)),
 	}, woken);
@@ -88,23 +90,44 @@ static bool hand_back(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	return true;
 }
 
+static enum wfx_call call_waiter(struct wfx_vcpu *v, struct wfx_vcpu *waiter)
+{
+	return waiter ? wfx_call(v, waiter, KVM_WFX_BOOST_WORD) : WFX_CALL_REFUSED;
+}
+
+static struct wfx_plan leave_queue(struct wfx_vcpu *v, u32 limit)
+{
+	struct wfx_waiters waiters = wfx_survey(v);
+	struct wfx_safe_view view = {
+		.waiters = bitmap_weight(v->vm->sets[WFX_WAITING], wfx_nr_vcpus(v->vm)),
+		.handover = wfx_parts & KVM_WFX_PART_HANDOVER,
+	};
+
+	view.call = call_waiter(v, waiters.ready ?: waiters.parked);
+
+	return wfx_plan_safe_point(&v->convoy, &view, limit);
+}
+
 static bool step_aside(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	u32 limit = wfx_longest_park(v);
-	struct wfx_vcpu *next;
-	struct wfx_plan plan;
+	bool queue = limit && wfx_any(v->vm, WFX_WAITING);
+	struct wfx_plan plan = { WFX_RESUME };
+	struct kvm_vcpu *vcpu = vcpu_of(v);
 
-	if (!wfx_convoy_steps_aside(&v->convoy, *vcpu_pc(vcpu_of(v)),
-				    limit && wfx_any(v->vm, WFX_WAITING)) || must_stay(v))
+	if (wfx_convoy_leaves(&v->convoy, queue) && kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT))
+		plan = leave_queue(v, limit);
+	else if (v->convoy.armed && wfx_convoy_steps_aside(&v->convoy, *vcpu_pc(vcpu), queue) &&
+		 !must_stay(v))
+		plan = wfx_plan_passing(call_waiter(v, wfx_survey(v).ready), limit);
+
+	if (plan.verb == WFX_RESUME)
 		return false;
 
-	next = wfx_survey(v).ready;
-	plan = wfx_plan_passing(next ? wfx_call(v, next, KVM_WFX_BOOST_WORD) : WFX_CALL_REFUSED,
-				limit);
-	if (plan.verb == WFX_PARK) {
-		wfx_convoy_stop(&v->convoy);
-		vcpu_of(v)->stat.wfx_step_aside++;
-	}
+	if (v->deferral.start)
+		wfx_end_deferral(v, ktime_get_ns(), false);
+	wfx_convoy_stop(&v->convoy);
+	vcpu->stat.wfx_step_aside++;
 	wfx_answer(answer, plan, NULL, 0);
 
 	return true;
@@ -134,11 +157,12 @@ static void defer(struct wfx_vcpu *v, bool due, struct kvm_wfx_action *answer)
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	struct wfx_defer_view view = {
 		.runtime = current->se.sum_exec_runtime,
-		.in_kernel = due && vcpu_mode_priv(vcpu),
+		.in_kernel = due && wfx_in_kernel(v),
 		.sent_sgi = v->sent_sgi,
 		.counted = kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER),
 		.stands_back = v->stands_back,
 		.woke_rival = woke_a_rival(v),
+		.contended = time_before(jiffies, v->contended_until),
 	};
 	u32 limit = v->settings.defer_ns;
 	u64 now = ktime_get_ns();
@@ -163,7 +187,12 @@ void wfx_exited(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	bool due;
 
-	if ((v->creditor && hand_back(v, answer)) || (v->convoy.armed && step_aside(v, answer)))
+	/* A lazy reschedule has cut its spin short */
+	if (v->wait.recognised)
+		return defer(v, true, answer);
+
+	if ((v->creditor && hand_back(v, answer)) ||
+	    ((v->convoy.queued || v->convoy.armed) && step_aside(v, answer)))
 		return;
 
 	wfx_wake_ready(v);

@@ -8,9 +8,10 @@
 
 /* Sets of vCPUs, by index. A vCPU changes only its own bit, but for the last two. */
 enum wfx_set {
-	WFX_RUNNING,	/* has a CPU, and is not in a recognised wait */
-	WFX_WAITING,	/* is in a recognised wait, with or without a CPU */
+	WFX_RUNNING,	/* has a CPU */
+	WFX_WAITING,	/* is in a recognised wait, and has left its CPU or is about to */
 	WFX_DISPLACED,	/* lost its CPU, or stepped aside, while it had work to do */
+	WFX_SUSPECT,	/* is displaced, and not at a safe point */
 	WFX_SUMMONED,	/* has not entered the guest since a sibling sent it an SGI */
 	WFX_CALLED,	/* a sibling has just given it a CPU */
 	WFX_NR_SETS

@@ -83,34 +83,47 @@ static bool any_waiter(struct wfx_vm *vm)
 	return wfx_any(vm, WFX_WAITING);
 }
 
+static bool waits_longer(struct wfx_vcpu *sibling, struct wfx_vcpu *other)
+{
+	return !other || READ_ONCE(sibling->wait.start) < READ_ONCE(other->wait.start);
+}
+
 struct wfx_waiters wfx_survey(struct wfx_vcpu *v)
 {
-	struct search s = any_waiter(v->vm) ? search_start(v, WFX_WAITING) : (struct search){};
 	struct wfx_waiters found = {};
 	struct wfx_vcpu *sibling;
 
-	while ((sibling = search_next(&s))) {
+	if (!any_waiter(v->vm))
+		return found;
+
+	for_each_sibling(sibling, v, WFX_WAITING) {
 		bool parked = kvm_wfx_is_parked(vcpu_of(sibling));
 
 		if (kvm_wfx_look(vcpu_of(sibling)) != KVM_WFX_WORD_CHANGED) {
-			found.parked = parked ? sibling : found.parked;
-			continue;
-		}
-
-		if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
+			if (parked && waits_longer(sibling, found.parked))
+				found.parked = sibling;
+		} else if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
 			found.ready = sibling;
-			return found;
+			break;
+		} else {
+			found.progress = true;
 		}
-
-		found.progress = true;
-	}
-
-	if (!found.progress) {
-		s = search_start(v, WFX_RUNNING);
-		found.progress = search_next(&s);
 	}
 
 	return found;
+}
+
+/* Does a sibling with a CPU get work done? */
+bool wfx_sibling_works(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *sibling;
+
+	for_each_sibling(sibling, v, WFX_RUNNING) {
+		if (!wfx_waits(sibling) || kvm_wfx_look(vcpu_of(sibling)) == KVM_WFX_WORD_CHANGED)
+			return true;
+	}
+
+	return false;
 }
 
 /* An unlock does not trap: any exit may be the first chance to notice one */
@@ -133,7 +146,7 @@ static bool could_use_cpu(struct wfx_vm *vm, struct wfx_vcpu *sibling)
 {
 	if (!wfx_off_cpu(sibling) || wfx_is_called(vm, sibling))
 		return false;
-	if (wfx_is(vm, sibling, WFX_WAITING))
+	if (wfx_waits(sibling))
 		return kvm_wfx_test(vcpu_of(sibling), KVM_WFX_IRQ_DUE);
 
 	return READ_ONCE(vcpu_of(sibling)->ready) || kvm_wfx_is_parked(vcpu_of(sibling));
@@ -173,20 +186,30 @@ struct wfx_vcpu *wfx_find_pending(struct wfx_vcpu *v)
 	return NULL;
 }
 
-/* The likeliest holder of a lock */
-struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v, bool in_kernel)
+static struct wfx_vcpu *last_to_leave(struct wfx_vcpu *v, enum wfx_set set)
 {
 	struct wfx_vcpu *sibling, *best = NULL;
 
-	for_each_sibling(sibling, v, WFX_DISPLACED) {
+	for_each_sibling(sibling, v, set) {
 		if ((!best || wfx_likelier_holder(READ_ONCE(sibling->left_at),
 						  READ_ONCE(best->left_at))) &&
-		    (!in_kernel || vcpu_mode_priv(vcpu_of(sibling))) &&
 		    !wfx_is_called(v->vm, sibling))
 			best = sibling;
 	}
 
 	return best;
+}
+
+/* The likeliest holder of one of the kernel's locks */
+struct wfx_vcpu *wfx_find_suspect(struct wfx_vcpu *v)
+{
+	return last_to_leave(v, WFX_SUSPECT);
+}
+
+/* The same for any lock, one in user space too */
+struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v)
+{
+	return last_to_leave(v, WFX_DISPLACED);
 }
 
 /* The least likely one of those that are queued here */

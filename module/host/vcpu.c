@@ -35,6 +35,8 @@ void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 
 	v->vm = vm;
 	v->recheck_at = jiffies;
+	v->contended_until = jiffies;
+	wfx_lose_pace(&v->pace);
 	WRITE_ONCE(v->stands_back, false);
 }
 
@@ -91,8 +93,9 @@ static bool minds_company(struct wfx_vcpu *v)
 
 static void load(struct wfx_vcpu *v, bool others_ran)
 {
-	wfx_mark(v->vm, v, WFX_RUNNING, !v->wait.recognised);
+	wfx_mark(v->vm, v, WFX_RUNNING, true);
 	wfx_mark(v->vm, v, WFX_DISPLACED, false);
+	wfx_mark(v->vm, v, WFX_SUSPECT, false);
 
 	if (v->last_cpu != smp_processor_id())
 		v->other_cpu = v->last_cpu;
@@ -118,9 +121,12 @@ static void schedule_out(struct wfx_vcpu *v)
 	v->preempted_at = 0;
 	v->deferral.used = false;
 
-	if ((preempted || parked) && !v->wait.recognised) {
+	if (v->wait.recognised) {
+		wfx_mark(v->vm, v, WFX_WAITING, true);
+	} else if (preempted || parked) {
 		WRITE_ONCE(v->left_at, ktime_get_mono_fast_ns());
 		wfx_mark(v->vm, v, WFX_DISPLACED, true);
+		wfx_mark(v->vm, v, WFX_SUSPECT, wfx_in_kernel(v));
 		v->displaced = !v->halted;
 		v->preempted_at = preempted ? v->left_at : 0;
 	}
@@ -141,7 +147,7 @@ static void put(struct wfx_vcpu *v)
 	if (wfx_off_cpu(v))
 		schedule_out(v);
 	else
-		wfx_unpark(v, wfx_find_displaced(v, false));
+		wfx_unpark(v, wfx_find_displaced(v));
 
 	wfx_mark(v->vm, v, WFX_RUNNING, false);
 	wfx_mark(v->vm, v, WFX_CALLED, false);

@@ -38,13 +38,15 @@ struct wfx_vcpu {
 	int other_cpu;			/* where it last came from, or took a sibling from */
 	unsigned int runnable;		/* on its CPU, at its last entry in this turn */
 	unsigned long recheck_at;	/* the jiffy at which @stands_back expires */
+	unsigned long contended_until;	/* the jiffy until which its last wait is recent */
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */
 
+	/* Siblings read @start and @recognised */
 	struct {
 		u64 start, resumed_at, pc;
 		u32 auto_window_ns;
 		u8 timeouts;
-		bool recognised, deaf, spinning;
+		bool recognised, deaf, spinning, slow;
 	} wait;
 
 	/* The policy's own */
@@ -53,6 +55,7 @@ struct wfx_vcpu {
 	struct wfx_deferral deferral;
 	struct wfx_share share;
 	struct wfx_hunger hunger;
+	struct wfx_pace pace;
 	struct wfx_company company;
 	struct wfx_idle idle;
 	struct wfx_habits habits;
@@ -90,6 +93,18 @@ static inline bool wfx_any(struct wfx_vm *vm, enum wfx_set set)
 static inline bool wfx_off_cpu(struct wfx_vcpu *any)
 {
 	return READ_ONCE(vcpu_of(any)->scheduled_out);
+}
+
+/* Is it in a recognised wait, with or without a CPU? */
+static inline bool wfx_waits(struct wfx_vcpu *any)
+{
+	return READ_ONCE(any->wait.recognised);
+}
+
+/* May it hold one of its kernel's locks, or stand in a queue for one? */
+static inline bool wfx_in_kernel(struct wfx_vcpu *v)
+{
+	return vcpu_mode_priv(vcpu_of(v)) && !kvm_wfx_test(vcpu_of(v), KVM_WFX_SAFE_POINT);
 }
 
 /* Does another task want this CPU? */
@@ -144,17 +159,19 @@ void wfx_exited(struct wfx_vcpu *v, struct kvm_wfx_action *answer);
 /* siblings.c */
 struct wfx_waiters {
 	struct wfx_vcpu *ready;		/* lacks a CPU, and its word has changed */
-	struct wfx_vcpu *parked;	/* its word has not */
-	bool progress;			/* some sibling is getting work done */
+	struct wfx_vcpu *parked;	/* its word has not, and it has waited longest */
+	bool progress;			/* a waiter is on its way back to work */
 };
 
 struct wfx_waiters wfx_survey(struct wfx_vcpu *v);
+bool wfx_sibling_works(struct wfx_vcpu *v);
 void wfx_wake_ready(struct wfx_vcpu *v);
 bool wfx_is_called(struct wfx_vm *vm, struct wfx_vcpu *sibling);
 bool wfx_help_is_coming(struct wfx_vcpu *v);
 struct wfx_vcpu *wfx_find_summoned(struct wfx_vcpu *v, struct wfx_vcpu *by, u64 now);
 struct wfx_vcpu *wfx_find_pending(struct wfx_vcpu *v);
-struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v, bool in_kernel);
+struct wfx_vcpu *wfx_find_suspect(struct wfx_vcpu *v);
+struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v);
 struct wfx_vcpu *wfx_find_spare(struct wfx_vcpu *v);
 
 /* act.c */

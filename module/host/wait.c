@@ -33,12 +33,12 @@ static bool begin_wait(struct wfx_vcpu *v, u64 now)
 		WRITE_ONCE(v->readable, true);
 	}
 
-	v->wait.recognised = true;
+	WRITE_ONCE(v->wait.recognised, true);
 	v->wait.deaf = !(*vcpu_cpsr(vcpu) & PSR_I_BIT) && kvm_wfx_test(vcpu, KVM_WFX_DIRECT_IRQS);
-	v->wait.start = now;
+	WRITE_ONCE(v->wait.start, now);
 	v->wait.spinning = false;
-	wfx_mark(v->vm, v, WFX_WAITING, true);
-	wfx_mark(v->vm, v, WFX_RUNNING, false);
+	v->wait.slow = false;
+	v->contended_until = jiffies + msecs_to_jiffies(WFX_CONTENDED_MS);
 	wfx_mark(v->vm, v, WFX_CALLED, false);
 	wfx_convoy_wait(&v->convoy, *vcpu_pc(vcpu), now);
 
@@ -71,7 +71,7 @@ static bool blind_spin(struct wfx_vcpu *v, u64 now)
 	if (!wfx_is_same_wait(&v->settings, v->wait.pc == *vcpu_pc(vcpu_of(v)),
 			      now - v->wait.resumed_at)) {
 		end_spin(v, v->wait.resumed_at, true);
-		v->wait.start = now;
+		WRITE_ONCE(v->wait.start, now);
 		v->wait.spinning = v->settings.spin_ns;
 	}
 
@@ -94,7 +94,7 @@ static bool blind_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answe
 
 	summoned = guesses.summoned ? wfx_find_summoned(v, v, now) : NULL;
 	if (guesses.wake_displaced)
-		wfx_unpark(v, wfx_find_displaced(v, false));
+		wfx_unpark(v, wfx_find_displaced(v));
 
 	target = summoned ?: guesses.pending ? wfx_find_pending(v) : NULL;
 	wfx_answer(answer, (struct wfx_plan){ target ? WFX_YIELD_TO : WFX_YIELD_ANY }, target,
@@ -120,6 +120,21 @@ static struct wfx_plan hand_over(struct wfx_vcpu *v, struct wfx_vcpu *target,
 	return wfx_plan_after_call(&view, limit, wfx_park_length(limit, v->wait.timeouts));
 }
 
+static void note_slow_wait(struct wfx_vcpu *v)
+{
+	v->wait.slow = true;
+	wfx_lose_pace(&v->pace);
+	if (!v->stands_back && wfx_longest_park(v))
+		wfx_convoy_slow_wait(&v->convoy);
+}
+
+static void note_end_of_wait(struct wfx_vcpu *v, u64 now)
+{
+	if (!v->wait.slow && wfx_leases_wfe(&v->settings) &&
+	    wfx_quick_wait(&v->pace, v->wait.start, now))
+		vcpu_of(v)->stat.wfx_auto_quick_waits++;
+}
+
 /* Once for the trap, and again after each spin */
 void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 {
@@ -134,12 +149,12 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 		.deaf = v->wait.deaf,
 		.fixed_window = v->settings.spin_ns >= 0,
 		.ready = waiters.ready,
-		.progress = waiters.progress,
 	};
 	enum wfx_move move;
 
 	if (kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED) {
 		end_spin(v, now, true);
+		note_end_of_wait(v, now);
 		goto out;
 	}
 	if (kvm_wfx_test(vcpu_of(v), KVM_WFX_IRQ_DUE))
@@ -153,10 +168,11 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 		view.summoned = target;
 	}
 	view.help_coming = !target && wfx_help_is_coming(v);
+	view.progress = !target && view.in_window && (waiters.progress || wfx_sibling_works(v));
 
 	move = wfx_choose_move(&view);
 	if (move == WFX_MOVE_SEARCH) {
-		target = wfx_find_displaced(v, true);
+		target = wfx_find_suspect(v);
 		why = target ? KVM_WFX_BOOST_HEURISTIC : KVM_WFX_BOOST_PENDING;
 		view.holder = target;
 		target = target ?: wfx_find_pending(v);
@@ -170,6 +186,8 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 		end_spin(v, now, false);
 	else if (move == WFX_MOVE_SPIN)
 		v->wait.spinning = true;
+	if (wfx_is_slow(&view, move))
+		note_slow_wait(v);
 	if (move == WFX_MOVE_TO_READY)
 		wfx_convoy_handover(&v->convoy);
 
@@ -178,6 +196,10 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 	else
 		plan = wfx_plan_move(&v->settings, &view, move,
 				     wfx_park_length(limit, v->wait.timeouts));
+
+	/* One that yields joins when it is put, as nobody has to wake it */
+	if (plan.verb == WFX_PARK)
+		wfx_mark(v->vm, v, WFX_WAITING, true);
 out:
 	wfx_answer(answer, plan, target, why);
 }
@@ -227,17 +249,16 @@ void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 	else if (outcome == KVM_WFX_TIMED_OUT && v->wait.timeouts < U8_MAX)
 		v->wait.timeouts++;
 
-	v->wait.recognised = false;
+	WRITE_ONCE(v->wait.recognised, false);
 	v->wait.spinning = false;
 	v->wait.pc = 0;
-	wfx_mark(v->vm, v, WFX_RUNNING, true);
 	wfx_mark(v->vm, v, WFX_WAITING, false);
 }
 
 static void find_successor(struct wfx_vcpu *v)
 {
 	struct wfx_waiters waiters = wfx_survey(v);
-	struct wfx_vcpu *displaced = waiters.ready ? NULL : wfx_find_displaced(v, false);
+	struct wfx_vcpu *displaced = waiters.ready ? NULL : wfx_find_displaced(v);
 	struct wfx_vcpu *woken = waiters.ready || displaced ? NULL : wfx_find_summoned(v, NULL, 0);
 	enum wfx_successor next = wfx_choose_successor(&(struct wfx_halt_view){
 		wfx_crowded(), waiters.ready, displaced, woken, waiters.parked });
@@ -257,6 +278,7 @@ void wfx_halt(struct wfx_vcpu *v)
 {
 	v->halted = true;
 	v->convoy.turns = 0;
+	v->convoy.queued = false;
 	wfx_check_reach(v);
 
 	if (v->settings.wfi == WFX_TRAP_AUTO) {

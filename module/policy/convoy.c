@@ -5,10 +5,11 @@
  * unlocks queues again before anything makes it exit. The queue only shrinks if
  * a vCPU leaves its CPU between the two.
  *
- * That moment cannot be seen, but it can be hit. A timer probes the short run
- * of a vCPU in a convoy, and once it is found away from the code that waits, it
- * steps aside. If it was outside the lock, the queue is one shorter. If not, its
- * siblings soon all wait, and wake it as the likeliest holder.
+ * A safe point is such a moment, and KVM can stop the vCPU at its next one. A
+ * convoy of kernel threads comes to none. There a timer probes the short run of
+ * a vCPU, and once it is found away from the code that waits, it steps aside. If
+ * it was outside the lock, the queue is one shorter. If not, its siblings soon
+ * all wait, and wake it as the likeliest holder.
  */
 
 #include <linux/math.h>
@@ -18,6 +19,9 @@
 /* A convoy is this many runs in a row that end this soon, in a hand-over */
 #define CONVOY_TURNS	3
 #define CONVOY_RUN_NS	WFX_US(20)
+
+/* A queue with at most this many waiters that lack a CPU is short */
+#define SHORT_QUEUE	2
 
 /* For each turn, or probes could keep the guest from running at all */
 #define MAX_PROBES	8
@@ -48,6 +52,12 @@ void wfx_convoy_wait(struct wfx_convoy *c, unsigned long pc, u64 now)
 
 	c->wait_pc = pc;
 	wfx_convoy_stop(c);
+}
+
+/* That wait was not quick */
+void wfx_convoy_slow_wait(struct wfx_convoy *c)
+{
+	c->queued = true;
 }
 
 /* That wait ends in a hand-over to the next in the queue */
@@ -99,4 +109,22 @@ bool wfx_convoy_steps_aside(struct wfx_convoy *c, unsigned long pc, bool queue)
 	}
 
 	return queue;
+}
+
+/*
+ * The vCPU is out of the queue, and has called a sibling that is still in it. Beside
+ * a short queue it stays runnable, since the end of a park would preempt somebody and
+ * start the next convoy. A long one drains only if those who have left it sleep.
+ */
+struct wfx_plan wfx_plan_safe_point(struct wfx_convoy *c, const struct wfx_safe_view *view,
+				    u32 park_limit)
+{
+	c->queued = false;
+	c->turns = 0;
+	wfx_convoy_stop(c);
+
+	if (view->call == WFX_CALL_HERE && view->handover && view->waiters <= SHORT_QUEUE)
+		return (struct wfx_plan){ WFX_PASS };
+
+	return wfx_plan_passing(view->call, park_limit);
 }

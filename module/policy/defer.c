@@ -27,6 +27,13 @@ enum wfx_defer_step wfx_choose_deferral(struct wfx_deferral *d, const struct wfx
 	/* Linux sends most SGIs with a lock held, which their target wants next */
 	bool critical = view->in_kernel && (view->masked || view->sent_sgi || view->holds_lock);
 
+	if (!d->start)
+		d->seeks = view->contended && !view->counted && !view->stands_back;
+
+	/* Nothing shows most of a guest's locks, but it holds none at a safe point */
+	if (view->in_kernel && d->seeks)
+		critical |= !d->start || now - d->start < limit_ns / 2;
+
 	if (d->start && !critical)
 		return WFX_ENDED;
 	if (d->start)

@@ -32,7 +32,9 @@ static inline u32 wfx_park_limit(const struct wfx_settings *s, bool sibling_rest
 
 /* What a vCPU does next. WFX_YIELD_TO has the sibling of the decision as its target. */
 struct wfx_plan {
-	enum { WFX_RESUME, WFX_SPIN, WFX_YIELD_ANY, WFX_YIELD_TO, WFX_PARK, WFX_DEFER } verb;
+	enum {
+		WFX_RESUME, WFX_SPIN, WFX_YIELD_ANY, WFX_YIELD_TO, WFX_PARK, WFX_PASS, WFX_DEFER
+	} verb;
 	/* How long to park, or until when to defer */
 	u64 ns;
 };
@@ -108,6 +110,12 @@ enum wfx_successor {
 	WFX_WAKE_PARKED,
 };
 
+/* A wait is quick for as long as the waiter only spins inside its window, and then slow */
+static inline bool wfx_is_slow(const struct wfx_view *view, enum wfx_move move)
+{
+	return move != WFX_MOVE_SPIN || !view->in_window;
+}
+
 enum wfx_approach wfx_choose_approach(const struct wfx_settings *s, u32 park_limit, bool kick,
 				      bool stands_back);
 struct wfx_plan wfx_plan_block(const struct wfx_settings *s);
@@ -181,18 +189,29 @@ static inline struct wfx_plan wfx_plan_passing(enum wfx_call call, u32 park_limi
 
 #define WFX_PROBE_MAX_NS	WFX_US(20)
 
+/* @queued: it may be in a queue with a sibling that lacks a CPU. @armed: a probe is due. */
 struct wfx_convoy {
 	u64 entered_at;
 	unsigned long wait_pc, probe_pc;
 	u32 delay_ns;
-	bool armed;
+	bool queued, armed;
 	u8 probes, turns;
 };
 
+/* A vCPU at a safe point, after its call. @waiters lack a CPU; @handover: that part is there. */
+struct wfx_safe_view {
+	enum wfx_call call;
+	unsigned int waiters;
+	bool handover;
+};
+
 void wfx_convoy_wait(struct wfx_convoy *c, unsigned long pc, u64 now);
+void wfx_convoy_slow_wait(struct wfx_convoy *c);
 void wfx_convoy_handover(struct wfx_convoy *c);
 u64 wfx_convoy_enter(struct wfx_convoy *c, unsigned long pc, u64 now, bool may_park);
 bool wfx_convoy_steps_aside(struct wfx_convoy *c, unsigned long pc, bool queue);
+struct wfx_plan wfx_plan_safe_point(struct wfx_convoy *c, const struct wfx_safe_view *view,
+				    u32 park_limit);
 u32 wfx_next_probe(u32 delay_ns, bool late);
 
 static inline void wfx_convoy_stop(struct wfx_convoy *c)
@@ -201,28 +220,43 @@ static inline void wfx_convoy_stop(struct wfx_convoy *c)
 	c->probes = 0;
 }
 
+/* Is it to be stopped at its next safe point? @queue: siblings wait, and it may call them. */
+static inline bool wfx_convoy_leaves(struct wfx_convoy *c, bool queue)
+{
+	c->queued &= queue;
+
+	return c->queued;
+}
+
 /* defer.c: putting off a preemption */
 
 /* An overrun is repaid by running this many times as long; a few may be owed */
 #define WFX_OVERRUN_PRICE	128
 #define WFX_OVERRUN_CREDIT	2
 
-/* @start is 0 unless one is under way. @used: there has been one in this turn on the CPU. */
+/* A vCPU counts as contended for so long after a recognised wait */
+#define WFX_CONTENDED_MS	20
+
+/*
+ * @start is 0 unless one is under way. @used: there has been one in this turn on the CPU.
+ * @seeks: it goes on to a safe point, even with no sign of a critical section.
+ */
 struct wfx_deferral {
 	u64 start, repaid_at;
-	bool used, on_credit;
+	bool used, on_credit, seeks;
 };
 
 /* A vCPU that is to be preempted */
 struct wfx_defer_view {
 	u64 runtime;		/* the CPU time of its thread so far */
-	bool in_kernel;		/* the guest is at EL1 */
+	bool in_kernel;		/* the guest is not at a safe point */
 	bool masked;		/* it masks interrupts */
 	bool sent_sgi;		/* this exit is for an SGI to a sibling without a CPU */
 	bool holds_lock;	/* its preempt count says so */
 	bool counted;		/* that count can be read */
 	bool stands_back;	/* the policy can do nothing else for it */
 	bool woke_rival;	/* the task that wants the CPU is a sibling that the SGI woke */
+	bool contended;		/* it has lately waited for a sibling */
 };
 
 enum wfx_defer_step { WFX_NOT_ASKED, WFX_DENIED, WFX_GRANTED, WFX_RENEWED, WFX_ENDED, WFX_OVERRAN };
@@ -285,6 +319,12 @@ struct wfx_hunger {
 	u8 spare_exits;
 };
 
+/* Quick waits in a row, and when the last ended. WFE may go untrapped until @lease_until. */
+struct wfx_pace {
+	u8 streak;
+	u64 last, lease_until;
+};
+
 /* When other tasks last wanted a vCPU's CPU, newest first */
 struct wfx_company {
 	u64 seen[WFX_SIGHTINGS];
@@ -306,6 +346,7 @@ struct wfx_wfi_view {
 };
 
 void wfx_company_seen(struct wfx_company *c, u64 now);
+bool wfx_quick_wait(struct wfx_pace *pace, u64 start, u64 now);
 void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now);
 
 static inline bool wfx_idles_are_short(const struct wfx_idle *idle)
@@ -320,6 +361,22 @@ static inline enum wfx_reason wfx_choose_wfe(struct wfx_hunger *h, bool needed, 
 		*h = (struct wfx_hunger){ until, WFX_STARVED_EXITS };
 
 	return needed || (until && h->spare_exits) ? WFX_SHARED : WFX_ALONE;
+}
+
+/* A wait was slow, or the next is likely to be */
+static inline void wfx_lose_pace(struct wfx_pace *pace)
+{
+	pace->streak = 0;
+	pace->lease_until = 0;
+}
+
+/* When an untrapped WFE has to end, or 0. A vCPU that is to be preempted shows its word. */
+static inline u64 wfx_wfe_lease(struct wfx_pace *pace, bool deferring, u64 now)
+{
+	if (now >= pace->lease_until)
+		pace->lease_until = 0;
+
+	return deferring ? 0 : pace->lease_until;
 }
 
 /* With direct injection a trap costs a doorbell, and mainline has a rule for that */
@@ -400,6 +457,12 @@ static inline bool wfx_is_quiet(const struct wfx_settings *s, bool wfe, bool wfi
 static inline bool wfx_waits_are_ours(const struct wfx_settings *s)
 {
 	return s->yield == WFX_BY_WAITER && s->spin_ns <= 0;
+}
+
+/* May quick waits earn an untrapped WFE? */
+static inline bool wfx_leases_wfe(const struct wfx_settings *s)
+{
+	return s->wfe == WFX_TRAP_AUTO && wfx_waits_are_ours(s);
 }
 
 #endif /* KVM_WFX_POLICY_H */

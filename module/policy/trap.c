@@ -7,6 +7,11 @@
 #define SIGHTING_GAP_NS	WFX_MS(1)
 #define SHARED_HOLD_NS	WFX_MS(200)
 
+/* So many quick waits, with at most this between them, earn an untrapped WFE for this long */
+#define QUICK_STREAK	4
+#define QUICK_GAP_NS	WFX_US(20)
+#define QUICK_LEASE_NS	WFX_US(200)
+
 const char *const wfx_reason_names[WFX_NR_REASONS] = {
 	[WFX_NEW]		= "new",
 	[WFX_STOCK]		= "stock",
@@ -53,4 +58,25 @@ void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now)
 		idle->streak++;
 	if (wfx_idles_are_short(idle))
 		idle->lease_until = now + min_t(u64, now - idle->streak_start, WFX_LEASE_MAX_NS);
+}
+
+/*
+ * Where quick waits follow each other closely, their exits are all that slows the
+ * lock down. One more renews a lease that has run out. Returns true for a new lease.
+ */
+bool wfx_quick_wait(struct wfx_pace *pace, u64 start, u64 now)
+{
+	if (start > pace->last + QUICK_GAP_NS)
+		pace->streak = 0;
+	if (pace->streak < QUICK_STREAK)
+		pace->streak++;
+
+	pace->last = now;
+	if (pace->streak < QUICK_STREAK)
+		return false;
+
+	pace->lease_until = now + QUICK_LEASE_NS;
+	pace->last = pace->lease_until;
+
+	return true;
 }

@@ -237,6 +237,42 @@ static void convoys(struct kunit *test)
 	}
 }
 
+static void safe_points(struct kunit *test)
+{
+	static const struct {
+		struct wfx_plan wanted;
+		struct wfx_safe_view view;
+	} rows[] = {
+		{ { WFX_PASS }, { WFX_CALL_HERE, SHORT_QUEUE, .handover = true } },
+		{ { WFX_PARK, LIMIT }, { WFX_CALL_HERE, SHORT_QUEUE + 1, .handover = true } },
+		{ { WFX_PARK, LIMIT }, { WFX_CALL_HERE, 1 } },
+		{ { WFX_RESUME, LIMIT }, { WFX_CALL_ELSEWHERE, 1, .handover = true } },
+		{ { WFX_RESUME, LIMIT }, { WFX_CALL_REFUSED, 1, .handover = true } },
+	};
+
+	for_each_row() {
+		struct wfx_convoy c = { .turns = CONVOY_TURNS, .probes = 1, .queued = true };
+		struct wfx_plan plan = wfx_plan_safe_point(&c, &row->view, LIMIT);
+
+		expect_row(plan.verb, row->wanted.verb);
+		expect_row(plan.ns, row->wanted.ns);
+		expect_row(wfx_convoy_leaves(&c, true), false);
+		expect_row(wfx_convoy_enter(&c, 0, NOW, true), 0);
+	}
+}
+
+static void only_a_slow_waiter_leaves_a_queue(struct kunit *test)
+{
+	struct wfx_convoy c = {};
+
+	wfx_convoy_wait(&c, 0, NOW);
+	KUNIT_EXPECT_FALSE(test, wfx_convoy_leaves(&c, true));
+	wfx_convoy_slow_wait(&c);
+	KUNIT_EXPECT_TRUE(test, wfx_convoy_leaves(&c, true));
+	KUNIT_EXPECT_FALSE(test, wfx_convoy_leaves(&c, false));
+	KUNIT_EXPECT_FALSE(test, wfx_convoy_leaves(&c, true));
+}
+
 static void deferrals(struct kunit *test)
 {
 	static const struct {
@@ -257,6 +293,13 @@ static void deferrals(struct kunit *test)
 		{ WFX_RENEWED, { .in_kernel = true, .masked = true }, { NOW - SHORT } },
 		{ WFX_OVERRAN, { .in_kernel = true, .masked = true }, { NOW - LIMIT } },
 		{ WFX_ENDED, { .in_kernel = true }, { NOW - LIMIT } },
+		{ WFX_GRANTED, { .in_kernel = true, .contended = true } },
+		{ WFX_NOT_ASKED, { .contended = true } },
+		{ WFX_NOT_ASKED, { .in_kernel = true, .contended = true, .counted = true } },
+		{ WFX_NOT_ASKED, { .in_kernel = true, .contended = true, .stands_back = true } },
+		{ WFX_RENEWED, { .in_kernel = true }, { NOW - SHORT, .seeks = true } },
+		{ WFX_ENDED, { .masked = true }, { NOW - SHORT, .seeks = true } },
+		{ WFX_ENDED, { .in_kernel = true }, { NOW - LIMIT / 2, .seeks = true } },
 	};
 
 	for_each_row() {
@@ -296,6 +339,50 @@ static void wfe_traps(struct kunit *test)
 
 		expect_row(wfx_choose_wfe(&hunger, row->needed, row->starved_until), row->wanted);
 	}
+}
+
+static void leases_of_wfe(struct kunit *test)
+{
+	static const struct {
+		bool leased;
+		unsigned int waits;
+		u64 gap_ns;
+		bool slow_wait, deferring;
+	} rows[] = {
+		{ true, QUICK_STREAK, QUICK_GAP_NS },
+		{ false, QUICK_STREAK - 1, QUICK_GAP_NS },
+		{ false, 10 * QUICK_STREAK, QUICK_GAP_NS + 1 },
+		{ false, QUICK_STREAK, QUICK_GAP_NS, .slow_wait = true },
+		{ false, QUICK_STREAK, QUICK_GAP_NS, .deferring = true },
+	};
+
+	for_each_row() {
+		struct wfx_pace pace = {};
+		u64 now = NOW;
+
+		for (int i = 0; i < row->waits; i++) {
+			now += row->gap_ns + SHORT;
+			wfx_quick_wait(&pace, now - SHORT, now);
+		}
+		if (row->slow_wait)
+			wfx_lose_pace(&pace);
+
+		expect_row(wfx_wfe_lease(&pace, row->deferring, now),
+			   row->leased ? now + QUICK_LEASE_NS : 0);
+	}
+}
+
+static void one_quick_wait_renews_a_lease(struct kunit *test)
+{
+	u64 end = NOW + QUICK_LEASE_NS;
+	struct wfx_pace pace = {};
+
+	for (int i = 0; i < QUICK_STREAK; i++)
+		wfx_quick_wait(&pace, NOW, NOW);
+
+	KUNIT_EXPECT_EQ(test, wfx_wfe_lease(&pace, false, end), 0);
+	KUNIT_EXPECT_TRUE(test, wfx_quick_wait(&pace, end + 1, end + 2));
+	KUNIT_EXPECT_FALSE(test, wfx_quick_wait(&pace, end + LIMIT, end + LIMIT));
 }
 
 static void standing_back(struct kunit *test)
@@ -368,8 +455,12 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(handing_back),
 	KUNIT_CASE(a_debt_is_given_up),
 	KUNIT_CASE(convoys),
+	KUNIT_CASE(safe_points),
+	KUNIT_CASE(only_a_slow_waiter_leaves_a_queue),
 	KUNIT_CASE(deferrals),
 	KUNIT_CASE(wfe_traps),
+	KUNIT_CASE(leases_of_wfe),
+	KUNIT_CASE(one_quick_wait_renews_a_lease),
 	KUNIT_CASE(standing_back),
 	KUNIT_CASE(rests),
 	KUNIT_CASE(the_scheduler_is_not_pestered),

@@ -105,6 +105,12 @@ void wfx_run_busy(struct wfx_guest *guest)
 		wfx_count(&guest->loops);
 }
 
+void wfx_run_syscalls(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops))
+		asm volatile("svc #0" : : : "memory");
+}
+
 void wfx_run_sequence(struct wfx_guest *guest)
 {
 	for (;; wfx_count(&guest->loops)) {

@@ -70,6 +70,9 @@ void wfx_guest_exit(void);
 /* Never waits. */
 wfx_program_t wfx_run_busy;
 
+/* For WFX_USER: a round is a system call, which runs what wfx_vm_on_syscall() has set. */
+wfx_program_t wfx_run_syscalls;
+
 /* Runs @sequence on @address and @value, by default __cmpwait on @word and 0. */
 wfx_program_t wfx_run_sequence;
 

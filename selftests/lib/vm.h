@@ -53,6 +53,12 @@ u64 wfx_vcpu_stat(struct wfx_vcpu *vcpu, const char *name);
 /* How much the binary statistic @name grows while the guest makes @loops or more rounds. */
 u64 wfx_vcpu_stat_over(struct wfx_vcpu *vcpu, const char *name, u64 loops);
 
+/* The handler runs in EL1, with interrupts masked. */
+static inline void wfx_vm_on_syscall(struct wfx_vm *vm, void (*handler)(struct ex_regs *))
+{
+	vm_install_sync_handler(vm->kvm, VECTOR_SYNC_LOWER_64, ESR_ELx_EC_SVC64, handler);
+}
+
 /* Returns when the guest has booted. */
 struct wfx_vcpu *wfx_vcpu_start(struct wfx_vm *vm, int index, enum wfx_cpu where,
 				wfx_program_t *program, enum wfx_mode mode);

@@ -4,6 +4,7 @@
 
 #define DEFER_NS	500000
 #define GRANTS		5
+#define CONTENTION_US	6000
 
 /* An overrun is repaid by running so many times as long, and so many can be owed. */
 #define PRICE		128
@@ -189,6 +190,58 @@ WFX_TEST(defer, short_section_is_granted)
 	WFX_AWAIT((count += sections_ended_in_time()) >= GRANTS);
 }
 
+/* Works with interrupts on, and now and then waits in vain as if for a lock. */
+static void run_contended(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops)) {
+		wfx_cmpwait64(&guest->word, 0);
+		wfx_guest_delay(CONTENTION_US);
+	}
+}
+
+WFX_TEST(defer, contended_kernel_needs_no_sign)
+{
+	struct wfx_vm *vm = start(0, run_contended, WFX_UNMASKED);
+
+	wfx_set(vm, wfx_format("wfe_trap=trap yield=waiter defer_ns=%u", DEFER_NS));
+	wfx_hog_start();
+	WFX_AWAIT(wfx_stat(vm, "defer_granted") >= 2 * GRANTS);
+
+	/* It never gets to a safe point, and owes nothing for that. */
+	EXPECT_EQ(0, wfx_stat(vm, "defer_overrun") + wfx_stat(vm, "defer_refused"));
+}
+
+static void slow_syscall(struct ex_regs *regs)
+{
+	wfx_guest_delay(DEFER_NS / NSEC_PER_USEC / 5);
+}
+
+/* A look all but always finds this guest masked. As above, each try has a new VM. */
+static unsigned int sections_ended_by_a_trap(void)
+{
+	struct wfx_vm *vm = wfx_vm_create(1, "");
+	unsigned int count;
+
+	wfx_vm_on_syscall(vm, slow_syscall);
+	run_traced(vm, wfx_run_syscalls, WFX_USER);
+	wfx_set(vm, wfx_format("defer_ns=%u", 2 * DEFER_NS));
+	WFX_AWAIT(wfx_stat(vm, "defer_refused") || wfx_stat(vm, "defer_granted") > 2 * GRANTS);
+	count = min_t(u64, wfx_trace_count("kvm_wfx_defer: vcpu=0 * overrun=0"),
+		      wfx_stat(vm, "entry_trapped"));
+	wfx_trace_stop();
+	wfx_vm_free(vm);
+	return count;
+}
+
+WFX_TEST(defer, ends_at_a_system_call)
+{
+	unsigned int count = 0;
+
+	wfx_need_unprotected("trap reads");
+	wfx_hog_start();
+	WFX_AWAIT((count += sections_ended_by_a_trap()) >= GRANTS);
+}
+
 /* The few grants that it tolerates are for the host's own threads. */
 WFX_TEST(defer, real_time_never_waits)
 {
@@ -209,22 +262,11 @@ static void run_counted(struct wfx_guest *guest)
 	wfx_run_busy(guest);
 }
 
-static bool in_protected_mode(void)
-{
-	int kvm = open_kvm_dev_path_or_exit();
-	int vm = ioctl(kvm, KVM_CREATE_VM, KVM_VM_TYPE_ARM_PROTECTED);
-
-	close(kvm);
-	return vm >= 0 && !close(vm);
-}
-
 static struct wfx_vm *create_counted(const char *pv, u64 defer_ns, u32 count)
 {
 	struct wfx_vm *vm;
 
-	if (in_protected_mode())
-		wfx_skip("the host reads no count in protected mode");
-
+	wfx_need_unprotected("read a count");
 	vm = wfx_vm_create(1, wfx_format("pv=%s defer_ns=%lu", pv, defer_ns));
 	wfx_pv_setup(vm);
 	vm->vcpu->guest->address = wfx_guest_of(0);

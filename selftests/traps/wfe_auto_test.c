@@ -2,7 +2,9 @@
 /* wfe_trap=auto follows the run queue as it changes. */
 #include "../lib/harness.h"
 
-#define LOOPS	50
+#define LOOPS		50
+#define LEASES		20
+#define SLOW_EXIT_US	5
 
 WFX_SUITE(wfe_auto);
 
@@ -74,4 +76,39 @@ WFX_TEST(wfe_auto, explicit_policy_never_switches)
 	wfx_neighbour_stop(hog);
 	wfx_vm_await_loops(vm, LOOPS);
 	EXPECT_EQ(0, wfx_stat(vm, "auto_shared") + wfx_stat(vm, "auto_alone"));
+}
+
+/* Two vCPUs pass a token, and one of them has company: they often run side by side. */
+static struct wfx_vm *start_quick_waits(void)
+{
+	struct wfx_vm *vm;
+
+	wfx_need_exits_under(SLOW_EXIT_US);
+	vm = wfx_vm_create(2, "wfe_trap=auto yield=waiter spin_ns=auto park_ns=default");
+	wfx_vcpu_start(vm, 0, WFX_BOTH_CPUS, wfx_run_ring, WFX_UNMASKED);
+	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_ring, WFX_UNMASKED);
+	wfx_hog_start();
+	WFX_AWAIT(wfx_stat(vm, "auto_quick_waits") >= LEASES);
+	return vm;
+}
+
+WFX_TEST(wfe_auto, quick_waits_go_untrapped_for_a_while)
+{
+	struct wfx_vm *vm = start_quick_waits();
+	struct wfx_vcpu *vcpu = &vm->vcpu[1];
+
+	WFX_AWAIT(wfx_vcpu_stat_over(vcpu, "wfe_exit_stat", 40 * LOOPS) < 4 * LOOPS);
+}
+
+WFX_TEST(wfe_auto, explicit_trap_takes_no_lease)
+{
+	struct wfx_vm *vm = start_quick_waits();
+	u64 leases, spins;
+
+	wfx_set(vm, "wfe_trap=trap");
+	wfx_vm_await_loops(vm, LOOPS);
+	leases = wfx_stat(vm, "auto_quick_waits");
+	spins = wfx_stat(vm, "spin_success");
+	WFX_AWAIT(wfx_stat(vm, "spin_success") > spins + 10 * LEASES);
+	EXPECT_EQ(leases, wfx_stat(vm, "auto_quick_waits"));
 }

@@ -6,6 +6,9 @@
 #define LOOPS		50
 #define SLOW_EXIT_US	5
 
+/* After so long a run, no timer probes a vCPU. */
+#define LONG_RUN_US	40
+
 /*
  * A queued lock in which, as in Linux's, each waiter watches a word of its own.
  * Ticket t may enter when word t % NR_VCPUS holds t.
@@ -13,24 +16,39 @@
 static u64 next_ticket;
 static u64 served;
 
-static void run_locker(struct wfx_guest *guest)
+static void lock_and_unlock(void)
+{
+	u64 ticket = __atomic_fetch_add(&next_ticket, 1, __ATOMIC_RELAXED);
+	u64 *turn = &wfx_guest_of(ticket % NR_VCPUS)->word;
+	u64 seen;
+
+	while ((seen = __atomic_load_n(turn, __ATOMIC_ACQUIRE)) != ticket)
+		wfx_cmpwait64(turn, seen);
+
+	GUEST_ASSERT_EQ(served, ticket);
+	served++;
+	wfx_guest_delay(wfx_guest_of(0)->period_us);
+	__atomic_store_n(&wfx_guest_of(served % NR_VCPUS)->word, served, __ATOMIC_RELEASE);
+}
+
+static void await_lockers(void)
 {
 	while (!READ_ONCE(wfx_guest_of(NR_VCPUS - 1)->booted))
 		wfx_bare_wfe(NULL, 0);
+}
 
-	for (;; wfx_count(&guest->loops)) {
-		u64 ticket = __atomic_fetch_add(&next_ticket, 1, __ATOMIC_RELAXED);
-		u64 *turn = &wfx_guest_of(ticket % NR_VCPUS)->word;
-		u64 seen;
-
-		while ((seen = __atomic_load_n(turn, __ATOMIC_ACQUIRE)) != ticket)
-			wfx_cmpwait64(turn, seen);
-
-		GUEST_ASSERT_EQ(served, ticket);
-		served++;
-		__atomic_store_n(&wfx_guest_of(served % NR_VCPUS)->word, served, __ATOMIC_RELEASE);
+static void run_locker(struct wfx_guest *guest)
+{
+	for (await_lockers();; wfx_count(&guest->loops)) {
+		lock_and_unlock();
 		wfx_guest_delay(1);
 	}
+}
+
+static void locking_syscall(struct ex_regs *regs)
+{
+	await_lockers();
+	lock_and_unlock();
 }
 
 WFX_SUITE(convoy);
@@ -66,5 +84,22 @@ WFX_TEST(convoy, vcpus_step_aside)
 	WFX_AWAIT(wfx_stat(vm, "step_aside"));
 
 	/* Stepping aside starves nobody. */
+	wfx_vm_await_loops(vm, LOOPS);
+}
+
+WFX_TEST(convoy, vcpus_step_aside_at_a_system_call)
+{
+	struct wfx_vm *vm;
+
+	wfx_need_unprotected("trap reads");
+	vm = wfx_vm_create(NR_VCPUS, "wfe_trap=trap");
+	vm->vcpu->guest->period_us = LONG_RUN_US;
+	wfx_vm_on_syscall(vm, locking_syscall);
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_syscalls, WFX_USER);
+	wfx_vm_await_loops(vm, LOOPS);
+	ASSERT_EQ(0, wfx_stat(vm, "entry_trapped"));
+
+	wfx_set(vm, "yield=waiter spin_ns=default park_ns=default");
+	WFX_AWAIT(wfx_stat(vm, "entry_trapped") >= LOOPS && wfx_stat(vm, "step_aside") >= LOOPS);
 	wfx_vm_await_loops(vm, LOOPS);
 }

@@ -15,6 +15,7 @@ module_param(hand_back, bool, 0644);
 
 typeof(kvm_wfx_act) __real_kvm_wfx_act, __wrap_kvm_wfx_act;
 typeof(wfx_convoy_handover) __real_wfx_convoy_handover, __wrap_wfx_convoy_handover;
+typeof(wfx_convoy_slow_wait) __real_wfx_convoy_slow_wait, __wrap_wfx_convoy_slow_wait;
 typeof(wfx_wants_cpu_back) __real_wfx_wants_cpu_back, __wrap_wfx_wants_cpu_back;
 
 /* What a boost comes to in the series' core: a wake-up, wherever the scheduler likes */
@@ -45,6 +46,12 @@ void __wrap_wfx_convoy_handover(struct wfx_convoy *c)
 {
 	if (convoy)
 		__real_wfx_convoy_handover(c);
+}
+
+void __wrap_wfx_convoy_slow_wait(struct wfx_convoy *c)
+{
+	if (convoy)
+		__real_wfx_convoy_slow_wait(c);
 }
 
 bool __wrap_wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken)
