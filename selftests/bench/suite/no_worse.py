@@ -7,6 +7,8 @@ from statistics import fmean
 from .model import MAINLINE, VHOST, Case, Target
 
 FLOOR = 0.97
+# The seeds of a case in which one boot differs from another by more than the policies do
+ERRATIC = (1, 2, 3)
 MORE_IS_BETTER = ("rate_per_s", "neighbour_work_pct", "steal_accuracy_pct")
 
 
@@ -129,9 +131,9 @@ SCHEDULING = (
 )
 
 OTHERS = (
-    case("ticket-lock", "4 vCPUs on 2 CPUs take a ticket lock in user space 3,000 times. It waits"
-         " with WFE, in a sequence that is not Linux's: the time of a round.",
-         2, (CROWDED,), "ask 'bench-ticket 3000'", ("round_ns",), 6),
+    replace(case("ticket-lock", "4 vCPUs on 2 CPUs take a ticket lock in user space 3,000 times. It"
+                 " waits with WFE, in a sequence that is not Linux's: the time of a round.",
+                 2, (CROWDED,), "ask 'bench-ticket 3000'", ("round_ns",), 6), seeds=ERRATIC),
     steal(1),
     steal(2),
     loaded("merging", "4 vCPUs on 2 CPUs, while KSM merges the guest's memory.", (CROWDED,),
@@ -141,11 +143,12 @@ OTHERS = (
                    " which is in small pages.", (CROWDED,), hackbench(20), spinlock(10000), reps=4,
                    setup="prepare_compacting", how="while_compacting", shown=("pages_moved",)),
             append="transparent_hugepage=never"),
-    loaded("vhost", "4 vCPUs, their vhost thread and a client on the host share 2 CPUs. The rate is"
-           " that of the client's TCP requests to a SCHED_FIFO server in the guest while the guest"
-           " works.", (f"{CROWDED} {VHOST}",), hackbench(20), reps=8, how="with_requests",
-           setup="start_network; ask 'bench-realtime $(pidof bench-request)'",
-           more=("rate_per_s",)),
+    replace(loaded("vhost", "4 vCPUs, their vhost thread and a client on the host share 2 CPUs. The"
+                   " rate is that of the client's TCP requests to a SCHED_FIFO server in the guest"
+                   " while the guest works.", (f"{CROWDED} {VHOST}",), hackbench(20), reps=8,
+                   how="with_requests", more=("rate_per_s",),
+                   setup="start_network; ask 'bench-realtime $(pidof bench-request)'"),
+            seeds=ERRATIC),
 )
 
 NO_WORSE = QUOTAS + PINNING + SCHEDULING + OTHERS
