@@ -102,12 +102,15 @@ struct wfx_waiters wfx_survey(struct wfx_vcpu *v)
 		if (kvm_wfx_look(vcpu_of(sibling)) != KVM_WFX_WORD_CHANGED) {
 			if (parked && waits_longer(sibling, found.parked))
 				found.parked = sibling;
-		} else if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
+			continue;
+		}
+
+		if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
 			found.ready = sibling;
 			break;
-		} else {
-			found.progress = true;
 		}
+
+		found.progress = true;
 	}
 
 	return found;
