@@ -55,8 +55,8 @@ def panel(load: str, lines: dict[str, list[Point]], left: float, right: float,
             high, low = y(max(point.times)), y(min(point.times))
             parts += [box(at, at, (high + low) / 2, round(low - high, 1), colour),
                       box(at - 3, at + 3, y(middle), 6, colour),
-                      text(at + 6, y(middle) + (-7 if policy == "mainline" else 15),
-                           f"{'&gt;' * point.bound}{middle:.2f}×", colour)]
+                      text(at - 6, y(middle) - 7, f"{'&gt;' * point.bound}{middle:.2f}×", colour,
+                           'text-anchor="end"')]
     return parts
 
 
