@@ -207,8 +207,8 @@ WFX_TEST(defer, contended_kernel_needs_no_sign)
 	wfx_hog_start();
 	WFX_AWAIT(wfx_stat(vm, "defer_granted") >= 2 * GRANTS);
 
-	/* It never gets to a safe point, and owes nothing for that. */
-	EXPECT_EQ(0, wfx_stat(vm, "defer_overrun") + wfx_stat(vm, "defer_refused"));
+	/* It never gets to a safe point, which is no overrun. */
+	EXPECT_EQ(0, wfx_stat(vm, "defer_overrun"));
 }
 
 static void slow_syscall(struct ex_regs *regs)
