@@ -42,7 +42,7 @@ test_spinlock()
 
 has_entered()
 {
-	[ "$(inside "bench-sleep fair $2 100 >/dev/null; idle_usage $1")" -gt 0 ]
+	[ "$(inside "bench-sleep fair $2 300 >/dev/null; idle_usage $1")" -gt 0 ]
 }
 
 test_idle()
@@ -50,9 +50,18 @@ test_idle()
 	tortured idle spin_lock mutex_lock
 	names=$(inside "cat \$CPUS/cpuidle/current_driver \$CPUS/cpu3/cpuidle/state?/name | xargs")
 	[ "$names" = 'kvm_idle poll light deep' ] || die "the driver and its states are: $names"
-	await has_entered 0 20
 	await has_entered 1 1000
 	await has_entered 2 20000
+	stop
+}
+
+# A guest may poll only while nobody wants its CPUs, which takes fewer vCPUs than CPUs.
+test_idle_polling()
+{
+	offer idle
+	start --vcpus 1
+	inside "only_idle_state poll; sleep 0.5"
+	await has_entered 0 1000
 	stop
 }
 
