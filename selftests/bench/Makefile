@@ -8,8 +8,8 @@ INSTALL_PATH ?= $(OUTPUT)/install
 CC := $(CROSS_COMPILE)gcc
 CFLAGS += -O2 -Wall -Wextra -D_GNU_SOURCE -pthread
 
-PROGS := $(addprefix $(OUTPUT)/bench-,claim clock exit membarrier mmap realtime request rhythm \
-	scale sleep sleeplock spinlock steal ticket wake)
+PROGS := $(addprefix $(OUTPUT)/bench-,barrier claim clock exit membarrier mmap realtime request \
+	rhythm scale sleep sleeplock spinlock steal ticket wake)
 LIBS := $(OUTPUT)/bare.o $(OUTPUT)/util.o
 SCRIPTS := workloads/bench-guest host/bench-host
 
@@ -17,6 +17,8 @@ all: $(PROGS)
 
 $(OUTPUT)/bench-%: workloads/%.c $(LIBS) Makefile
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIBS)
+
+$(OUTPUT)/bench-barrier: LDFLAGS += -fopenmp
 
 $(LIBS): $(OUTPUT)/%.o: workloads/%.c $(wildcard workloads/*.h) Makefile
 	@mkdir -p $(@D)

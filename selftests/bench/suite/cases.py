@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from .hosts import HOSTS, on_other_machines
 from .model import MAINLINE, VHOST, BenchError, Case, Target
 from .no_worse import NO_WORSE
+from .spinning import SPINNING
 from .without import leaving_out
 
 HACKBENCH = "run_hackbench 100"
@@ -323,7 +324,8 @@ COOPERATING = (
     apart("forks", "run_forks 120", "A shell on each vCPU starts its part of 120 short programs."),
 )
 
-CASES = {case.name: case for case in OVERCOMMIT + EXITS + IDLE + COOPERATING + NO_WORSE + HOSTS}
+CASES = {case.name: case
+         for case in OVERCOMMIT + EXITS + IDLE + COOPERATING + NO_WORSE + HOSTS + SPINNING}
 WITHOUT = (
     *(leaving_out(case) for case in CASES.values() if case.headline),
     leaving_out(CASES["share-4on2"]),

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A ticket lock in user space, whose wait is not the sequence that Linux uses. A
- * thread on every CPU takes it for an equal part of ROUNDS.
+ * A ticket lock in user space. A thread on every CPU takes it for an equal part of
+ * ROUNDS, and waits with WFE before its load, or with YIELD, ISB or sched_yield().
  */
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "util.h"
@@ -14,9 +15,11 @@ static atomic_uint next, owner;
 static long rounds_each, start;
 static unsigned int threads;
 
-static void lock(void)
+static void (*wait_for)(unsigned int ticket);
+
+static void wait_wfe(unsigned int ticket)
 {
-	unsigned int ticket = next++, seen;
+	unsigned int seen;
 
 	asm volatile("	sevl\n"
 		     "1:	wfe\n"
@@ -26,10 +29,28 @@ static void lock(void)
 		     : "=&r" (seen) : "Q" (owner), "r" (ticket) : "cc", "memory");
 }
 
+static void wait_yield(unsigned int ticket)
+{
+	while (owner != ticket)
+		asm volatile("yield");
+}
+
+static void wait_isb(unsigned int ticket)
+{
+	while (owner != ticket)
+		asm volatile("isb");
+}
+
+static void wait_sched_yield(unsigned int ticket)
+{
+	while (owner != ticket)
+		sched_yield();
+}
+
 static void take_turns(int)
 {
 	for (long i = 0; i < rounds_each; i++) {
-		lock();
+		wait_for(next++);
 		/* The clock starts with everybody in the queue. */
 		if (!start) {
 			while (next < threads)
@@ -43,12 +64,18 @@ static void take_turns(int)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2)
-		errx(2, "usage: ROUNDS");
+	const char *how = argc == 3 ? argv[2] : "wfe";
+
+	wait_for = !strcmp(how, "wfe") ? wait_wfe : !strcmp(how, "yield") ? wait_yield :
+		   !strcmp(how, "isb") ? wait_isb :
+		   !strcmp(how, "sched_yield") ? wait_sched_yield : NULL;
+	if (argc < 2 || argc > 3 || !wait_for)
+		errx(2, "usage: ROUNDS [wfe|yield|isb|sched_yield]");
 	threads = nr_cpus();
 	rounds_each = (parse_count(argv[1]) + threads - 1) / threads;
 
 	on_each_cpu(take_turns);
-	printf("round_ns=%ld\n", (now_ns() - start) / (rounds_each * threads));
+	start = now_ns() - start;
+	printf("time_ns=%ld round_ns=%ld\n", start, start / (rounds_each * threads));
 	return 0;
 }
