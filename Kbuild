@@ -11,15 +11,17 @@ endif
 
 obj-m += kvm_wfx.o
 kvm_wfx-y := module/main.o \
-	$(addprefix module/policy/, convoy.o decode.o defer.o handback.o reach.o share.o trap.o wait.o) \
-	$(addprefix module/host/, act.o entry.o exit.o siblings.o vcpu.o wait.o) \
+	$(addprefix module/policy/, convoy.o cost.o decode.o defer.o handback.o loop.o machine.o \
+		memory.o reach.o sample.o share.o trap.o wait.o) \
+	$(addprefix module/host/, act.o entry.o exit.o halt.o read.o sample.o siblings.o \
+		vcpu.o wait.o) \
 	$(addprefix module/ui/, device.o kernel.o knob.o settings.o stats.o sysfs.o)
 
 # The source that DKMS gets has no tests
 ifneq ($(and $(CONFIG_KUNIT),$(wildcard $(src)/module/tests)),)
 obj-m += kvm_wfx_kunit.o
 kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o knob_test.o \
-	property_test.o situations_test.o)
+	loop_test.o machine_test.o property_test.o situations_test.o timing_test.o)
 obj-m += kvm_wfx_wrong.o
 kvm_wfx_wrong-y := module/tests/wrong_policy.o
 endif

@@ -15,7 +15,8 @@
 #pragma weak kvm_wfx_boot_policy
 #pragma weak kvm_wfx_cpu_runnable
 #pragma weak kvm_wfx_look
-#pragma weak kvm_wfx_peek_code
+#pragma weak kvm_wfx_peek
+#pragma weak kvm_wfx_peek_reg
 #pragma weak kvm_wfx_policy_changed
 #pragma weak kvm_wfx_register
 #pragma weak kvm_wfx_sched

@@ -41,7 +41,7 @@ generated := $(out)/arch/arm64/include/generated
 sysreg_defs := $(generated)/asm/sysreg-defs.h
 
 # Guest code is part of each program, and runs without libc at its link address.
-guest_flags := -fno-PIE -fno-stack-protector -U_FORTIFY_SOURCE \
+guest_flags := -fno-PIE -fno-stack-protector -mno-outline-atomics -U_FORTIFY_SOURCE \
 	$(addprefix -fno-builtin-,memcmp memcpy memset strnlen)
 includes := $(addprefix -I,$(tools)/include $(tools)/arch/arm64/include $(generated) $(ksft) \
 		$(ksft)/kvm/include $(ksft)/kvm/include/arm64 $(ksft)/cgroup/lib/include) \
@@ -70,7 +70,7 @@ $(programs): %: %.o $(lib_objs)
 	@echo '  LD      $(@F)'
 	$(Q)$(CC) -no-pie -pthread $(USERLDFLAGS) $^ -o $@
 
-$(programs:=.o) $(lib_objs): | $(sysreg_defs)
+$(programs:=.o) $(lib_objs): Makefile | $(sysreg_defs)
 
 $(out)/kernel/kvm/lib/string_override.o: guest_flags += -ffreestanding
 

@@ -23,6 +23,7 @@ void wfx_answer(struct kvm_wfx_action *answer, struct wfx_plan plan, struct wfx_
 	answer->target = plan.verb == WFX_YIELD_TO ? vcpu_of(target) : NULL;
 	answer->why = why;
 	answer->ns = plan.ns;
+	answer->again = plan.again;
 	answer->until = plan.ns;
 }
 
@@ -41,7 +42,7 @@ enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx
 	int from = READ_ONCE(target->last_cpu);
 	enum kvm_wfx_outcome outcome;
 
-	if (wfx_is_called(v->vm, target))
+	if (wfx_is_called(v, target))
 		return WFX_CALL_NEEDLESS;
 
 	WRITE_ONCE(target->called_at, ktime_get_ns());

@@ -108,6 +108,44 @@ static u64 give_way(struct wfx_vcpu *v, unsigned int runnable)
 	return v->share.too_early ? v->share.give_way_at : 0;
 }
 
+/* It exits again at once */
+static void time_switch(struct wfx_vcpu *v, struct kvm_wfx_entry *entry)
+{
+	if (!v->runnable && wfx_is(v->vm, v, WFX_CALLED) && wfx_cost_is_due(&v->cost)) {
+		v->switch_start = READ_ONCE(v->called_at);
+		exit_by(entry, v->switch_start);
+	}
+}
+
+/* @wanted: another task wants this CPU, or a sibling lacks one */
+static void plan_sample(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool wanted)
+{
+	if (wanted && v->settings.sample_ns && !v->stands_back && wfx_longest_park(v)) {
+		exit_by(entry, wfx_sampler_enter(&v->sampler, &v->settings, ktime_get_ns()));
+		entry->trap_kernel_entry |= v->sampler.follows;
+	} else {
+		wfx_sampler_stop(&v->sampler);
+	}
+}
+
+/* A stop after an unlock is for the sake of waiters, and any other for a sample */
+static void plan_stop(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool waiters)
+{
+	if (!v->stop.va)
+		return;
+
+	if (!v->stop.armed)
+		v->stop.until = jiffies + WFX_STOP_JIFFIES;
+
+	v->stop.armed = !wfx_has_stopped(v) && time_before(jiffies, v->stop.until) &&
+			(v->stop.size ? waiters : v->sampler.at);
+	if (!v->stop.armed)
+		v->stop = (struct wfx_stop){};
+
+	entry->stop_va = v->stop.va;
+	entry->stop_size = v->stop.size;
+}
+
 static void rest(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded)
 {
 	entry->rest = msecs_to_jiffies(WFX_REST_MS);
@@ -144,6 +182,9 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	if (v->creditor)
 		exit_by(entry, v->debt.check_at);
 	entry->trap_kernel_entry = wfx_convoy_leaves(&v->convoy, waiters) || v->deferral.start;
+	time_switch(v, entry);
+	plan_sample(v, entry, needed || waiters);
+	plan_stop(v, entry, waiters);
 	if (v->convoy.turns || v->convoy.probes)
 		exit_by(entry, wfx_convoy_enter(&v->convoy, *vcpu_pc(vcpu), ktime_get_ns(),
 						wfx_longest_park(v)));
@@ -159,6 +200,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 
 	v->runnable = runnable;
 	v->halted = false;
+	v->aside = false;
 	v->displaced = false;
 	v->sent_sgi = false;
 	v->sleeper = NULL;

@@ -43,7 +43,7 @@ void wfx_note_debt(struct wfx_vcpu *v)
 
 	if (sender && !v->creditor && !v->stands_back && wants_cpu_back(v->vm, sender, v->halted)) {
 		v->creditor = sender;
-		wfx_debt_begin(&v->debt, ktime_get_ns());
+		wfx_debt_begin(&v->debt, &v->settings, ktime_get_ns());
 	}
 }
 
@@ -95,7 +95,8 @@ static enum wfx_call call_waiter(struct wfx_vcpu *v, struct wfx_vcpu *waiter)
 	return waiter ? wfx_call(v, waiter, KVM_WFX_BOOST_WORD) : WFX_CALL_REFUSED;
 }
 
-static struct wfx_plan leave_queue(struct wfx_vcpu *v, u32 limit)
+/* A store that makes no sibling ready may have been the one that takes the lock */
+static struct wfx_plan leave_queue(struct wfx_vcpu *v, u32 limit, bool after_store)
 {
 	struct wfx_waiters waiters = wfx_survey(v);
 	struct wfx_safe_view view = {
@@ -103,7 +104,7 @@ static struct wfx_plan leave_queue(struct wfx_vcpu *v, u32 limit)
 		.handover = wfx_parts & KVM_WFX_PART_HANDOVER,
 	};
 
-	view.call = call_waiter(v, waiters.ready ?: waiters.parked);
+	view.call = call_waiter(v, waiters.ready ?: after_store ? NULL : waiters.parked);
 
 	return wfx_plan_safe_point(&v->convoy, &view, limit);
 }
@@ -116,7 +117,9 @@ static bool step_aside(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 
 	if (wfx_convoy_leaves(&v->convoy, queue) && kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT))
-		plan = leave_queue(v, limit);
+		plan = leave_queue(v, limit, false);
+	else if (queue && wfx_has_unlocked(v))
+		plan = leave_queue(v, limit, true);
 	else if (v->convoy.armed && wfx_convoy_steps_aside(&v->convoy, *vcpu_pc(vcpu), queue) &&
 		 !must_stay(v))
 		plan = wfx_plan_passing(call_waiter(v, wfx_survey(v).ready), limit);
@@ -129,8 +132,17 @@ static bool step_aside(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	wfx_convoy_stop(&v->convoy);
 	vcpu->stat.wfx_step_aside++;
 	wfx_answer(answer, plan, NULL, 0);
+	v->aside = plan.again;
 
 	return true;
+}
+
+/* Its park beside a queue has run out */
+static void stay_aside(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
+{
+	wfx_wake_ready(v);
+	wfx_answer(answer, wfx_plan_renewal(wfx_any(v->vm, WFX_WAITING), wfx_crowded(),
+					    wfx_longest_park(v)), NULL, 0);
 }
 
 /* Has an SGI of this exit woken a sibling, which now wants this CPU? */
@@ -183,16 +195,31 @@ static void defer(struct wfx_vcpu *v, bool due, struct kvm_wfx_action *answer)
 	wfx_answer(answer, wfx_plan_deferral(&v->deferral, view.counted, limit, now), NULL, 0);
 }
 
+static void note_switch(struct wfx_vcpu *v)
+{
+	v->settings.switch_ns = wfx_next_cost(&v->cost, v->settings.switch_ns,
+					      ktime_get_ns() - v->switch_start);
+	v->switch_start = 0;
+}
+
 void wfx_exited(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	bool due;
 
+	if (v->switch_start)
+		note_switch(v);
+
 	/* A lazy reschedule has cut its spin short */
 	if (v->wait.recognised)
 		return defer(v, true, answer);
+	if (v->aside)
+		return stay_aside(v, answer);
 
 	if ((v->creditor && hand_back(v, answer)) ||
-	    ((v->convoy.queued || v->convoy.armed) && step_aside(v, answer)))
+	    ((v->convoy.queued || v->convoy.armed || v->stop.size) && step_aside(v, answer)))
+		return;
+
+	if (v->sampler.at && !v->deferral.start && !v->halted && wfx_sample(v, answer))
 		return;
 
 	wfx_wake_ready(v);

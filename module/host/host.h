@@ -12,6 +12,7 @@ enum wfx_set {
 	WFX_WAITING,	/* is in a recognised wait, and has left its CPU or is about to */
 	WFX_DISPLACED,	/* lost its CPU, or stepped aside, while it had work to do */
 	WFX_SUSPECT,	/* is displaced, and not at a safe point */
+	WFX_UNCLEARED,	/* is displaced, and not just after an unlock in user space */
 	WFX_SUMMONED,	/* has not entered the guest since a sibling sent it an SGI */
 	WFX_CALLED,	/* a sibling has just given it a CPU */
 	WFX_NR_SETS

@@ -47,11 +47,13 @@ static struct wfx_vcpu *search_next(struct search *s)
 #define for_each_sibling(sibling, v, set) \
 	for (struct search s = search_start(v, set); (sibling = search_next(&s));)
 
-bool wfx_is_called(struct wfx_vm *vm, struct wfx_vcpu *sibling)
+bool wfx_is_called(struct wfx_vcpu *v, struct wfx_vcpu *sibling)
 {
+	struct wfx_vm *vm = v->vm;
+
 	if (!wfx_is(vm, sibling, WFX_CALLED))
 		return false;
-	if ((s64)(ktime_get_ns() - READ_ONCE(sibling->called_at)) < WFX_CALL_NS)
+	if ((s64)(ktime_get_ns() - READ_ONCE(sibling->called_at)) < wfx_call_ns(&v->settings))
 		return true;
 
 	wfx_mark(vm, sibling, WFX_CALLED, false);
@@ -64,7 +66,7 @@ bool wfx_help_is_coming(struct wfx_vcpu *v)
 	struct wfx_vcpu *sibling;
 
 	for_each_sibling(sibling, v, WFX_CALLED) {
-		if (wfx_is_called(v->vm, sibling))
+		if (wfx_is_called(v, sibling))
 			return true;
 	}
 
@@ -105,7 +107,7 @@ struct wfx_waiters wfx_survey(struct wfx_vcpu *v)
 			continue;
 		}
 
-		if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v->vm, sibling)) {
+		if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v, sibling)) {
 			found.ready = sibling;
 			break;
 		}
@@ -145,9 +147,9 @@ void wfx_wake_ready(struct wfx_vcpu *v)
 }
 
 /* Would it run, if given a CPU? Never true of a waiter with nothing to do. */
-static bool could_use_cpu(struct wfx_vm *vm, struct wfx_vcpu *sibling)
+static bool could_use_cpu(struct wfx_vcpu *v, struct wfx_vcpu *sibling)
 {
-	if (!wfx_off_cpu(sibling) || wfx_is_called(vm, sibling))
+	if (!wfx_off_cpu(sibling) || wfx_is_called(v, sibling))
 		return false;
 	if (wfx_waits(sibling))
 		return kvm_wfx_test(vcpu_of(sibling), KVM_WFX_IRQ_DUE);
@@ -164,7 +166,7 @@ struct wfx_vcpu *wfx_find_summoned(struct wfx_vcpu *v, struct wfx_vcpu *by, u64 
 		if (by && (s64)(now - READ_ONCE(sibling->summoned_at)) > WFX_SGI_MAX_AGE_NS)
 			wfx_mark(v->vm, sibling, WFX_SUMMONED, false);
 		else if ((!by || READ_ONCE(sibling->summoner) == by) &&
-			 could_use_cpu(v->vm, sibling))
+			 could_use_cpu(v, sibling))
 			return sibling;
 	}
 
@@ -177,12 +179,12 @@ struct wfx_vcpu *wfx_find_pending(struct wfx_vcpu *v)
 
 	for_each_sibling(sibling, v, WFX_DISPLACED) {
 		if (kvm_wfx_test(vcpu_of(sibling), KVM_WFX_IRQ_DUE) &&
-		    !wfx_is_called(v->vm, sibling))
+		    !wfx_is_called(v, sibling))
 			return sibling;
 	}
 
 	for_each_sibling(sibling, v, WFX_WAITING) {
-		if (could_use_cpu(v->vm, sibling))
+		if (could_use_cpu(v, sibling))
 			return sibling;
 	}
 
@@ -196,7 +198,7 @@ static struct wfx_vcpu *last_to_leave(struct wfx_vcpu *v, enum wfx_set set)
 	for_each_sibling(sibling, v, set) {
 		if ((!best || wfx_likelier_holder(READ_ONCE(sibling->left_at),
 						  READ_ONCE(best->left_at))) &&
-		    !wfx_is_called(v->vm, sibling))
+		    !wfx_is_called(v, sibling))
 			best = sibling;
 	}
 
@@ -209,13 +211,19 @@ struct wfx_vcpu *wfx_find_suspect(struct wfx_vcpu *v)
 	return last_to_leave(v, WFX_SUSPECT);
 }
 
-/* The same for any lock, one in user space too */
+/* The same for a lock in user space */
+struct wfx_vcpu *wfx_find_user_suspect(struct wfx_vcpu *v)
+{
+	return last_to_leave(v, WFX_UNCLEARED);
+}
+
+/* The same for anything that a guest may wait for */
 struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v)
 {
 	return last_to_leave(v, WFX_DISPLACED);
 }
 
-/* The least likely one of those that are queued here */
+/* The least likely holder among those that are queued here */
 struct wfx_vcpu *wfx_find_spare(struct wfx_vcpu *v)
 {
 	struct wfx_vcpu *sibling, *best = NULL;
@@ -224,7 +232,7 @@ struct wfx_vcpu *wfx_find_spare(struct wfx_vcpu *v)
 		if ((!best || !wfx_likelier_holder(READ_ONCE(sibling->left_at),
 						   READ_ONCE(best->left_at))) &&
 		    READ_ONCE(sibling->last_cpu) == smp_processor_id() &&
-		    !kvm_wfx_is_parked(vcpu_of(sibling)) && !wfx_is_called(v->vm, sibling))
+		    !kvm_wfx_is_parked(vcpu_of(sibling)) && !wfx_is_called(v, sibling))
 			best = sibling;
 	}
 

@@ -23,6 +23,8 @@ void wfx_vm_configure(struct wfx_vm *vm, const struct wfx_settings *settings)
 /* With a copy, one callback sees one set of settings, less those of missing parts */
 void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 {
+	u32 switch_ns = v->settings.switch_ns ?: WFX_SWITCH_NS;
+
 	scoped_guard(raw_spinlock_irqsave, &vm->lock) {
 		v->settings = vm->settings;
 		v->generation = vm->generation;
@@ -32,11 +34,16 @@ void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 		v->settings.defer_ns = 0;
 	if (!(wfx_parts & KVM_WFX_PART_HINTS))
 		v->settings.pv = 0;
+	/* pKVM keeps the registers to itself after an exit for an interrupt */
+	if (is_protected_kvm_enabled())
+		v->settings.sample_ns = 0;
 
 	v->vm = vm;
+	v->settings.switch_ns = switch_ns;
 	v->recheck_at = jiffies;
 	v->contended_until = jiffies;
 	wfx_lose_pace(&v->pace);
+	wfx_sampler_stop(&v->sampler);
 	WRITE_ONCE(v->stands_back, false);
 }
 
@@ -96,6 +103,7 @@ static void load(struct wfx_vcpu *v, bool others_ran)
 	wfx_mark(v->vm, v, WFX_RUNNING, true);
 	wfx_mark(v->vm, v, WFX_DISPLACED, false);
 	wfx_mark(v->vm, v, WFX_SUSPECT, false);
+	wfx_mark(v->vm, v, WFX_UNCLEARED, false);
 
 	if (v->last_cpu != smp_processor_id())
 		v->other_cpu = v->last_cpu;
@@ -122,11 +130,13 @@ static void schedule_out(struct wfx_vcpu *v)
 	v->deferral.used = false;
 
 	if (v->wait.recognised) {
+		v->wait.slow = true;
 		wfx_mark(v->vm, v, WFX_WAITING, true);
 	} else if (preempted || parked) {
 		WRITE_ONCE(v->left_at, ktime_get_mono_fast_ns());
 		wfx_mark(v->vm, v, WFX_DISPLACED, true);
 		wfx_mark(v->vm, v, WFX_SUSPECT, wfx_in_kernel(v));
+		wfx_mark(v->vm, v, WFX_UNCLEARED, !wfx_has_unlocked(v));
 		v->displaced = !v->halted;
 		v->preempted_at = preempted ? v->left_at : 0;
 	}
@@ -154,7 +164,9 @@ static void put(struct wfx_vcpu *v)
 	WRITE_ONCE(v->last_cpu, smp_processor_id());
 
 	v->creditor = NULL;
+	v->switch_start = 0;
 	wfx_convoy_stop(&v->convoy);
+	wfx_sampler_stop(&v->sampler);
 	if (v->deferral.start)
 		wfx_end_deferral(v, ktime_get_mono_fast_ns(), false);
 }

@@ -7,6 +7,17 @@
 
 #include <asm/kvm_emulate.h>
 
+/*
+ * Where user mode is to be stopped, unless @va is 0: after an unlock, or with no @size there.
+ * The guest may switch to another program, so it is @armed only @until that jiffy.
+ */
+struct wfx_stop {
+	u64 va;
+	u8 size;
+	bool armed;
+	unsigned long until;
+};
+
 /* Lives in the kernel's vCPU. Only its own callbacks use it, but where a comment says more. */
 struct wfx_vcpu {
 	struct wfx_vm *vm;
@@ -25,9 +36,10 @@ struct wfx_vcpu {
 	struct wfx_vcpu *summoner;
 
 	/* Since its last entry */
-	bool halted, displaced, sent_sgi;
+	bool halted, aside, displaced, sent_sgi;
 	struct wfx_vcpu *sleeper;	/* a target of that SGI that slept */
 	u64 halt_start;
+	u64 switch_start;	/* of the call that this exit is to measure, or 0 */
 
 	/* From when it left its CPU */
 	u64 run_delay;		/* of its thread */
@@ -41,15 +53,22 @@ struct wfx_vcpu {
 	unsigned long contended_until;	/* the jiffy until which its last wait is recent */
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */
 
-	/* Siblings read @start and @recognised */
+	struct wfx_stop stop;
+
+	/*
+	 * Siblings read @start, @recognised and the first word, which has a size only in user
+	 * mode. @pc is of the last WFE that could not be read, and @loop_pc that took a dry run.
+	 */
 	struct {
-		u64 start, resumed_at, pc;
+		u64 start, resumed_at, pc, loop_pc, word_va, word_value;
 		u32 auto_window_ns;
-		u8 timeouts;
-		bool recognised, deaf, spinning, slow;
+		u8 timeouts, word_size;
+		bool recognised, sampled, doubtful, until, deaf, spinning, slow;
 	} wait;
 
 	/* The policy's own */
+	struct wfx_cost cost;
+	struct wfx_sampler sampler;
 	struct wfx_debt debt;
 	struct wfx_convoy convoy;
 	struct wfx_deferral deferral;
@@ -107,6 +126,16 @@ static inline bool wfx_in_kernel(struct wfx_vcpu *v)
 	return vcpu_mode_priv(vcpu_of(v)) && !kvm_wfx_test(vcpu_of(v), KVM_WFX_SAFE_POINT);
 }
 
+static inline bool wfx_has_stopped(struct wfx_vcpu *v)
+{
+	return v->stop.armed && kvm_wfx_test(vcpu_of(v), KVM_WFX_STOPPED);
+}
+
+static inline bool wfx_has_unlocked(struct wfx_vcpu *v)
+{
+	return v->stop.size && wfx_has_stopped(v);
+}
+
 /* Does another task want this CPU? */
 static inline bool wfx_crowded(void)
 {
@@ -146,7 +175,14 @@ static inline void wfx_check_reach(struct wfx_vcpu *v)
 		__wfx_check_reach(v);
 }
 
-/* wait.c, exit.c */
+/* read.c */
+bool wfx_read_wfe(struct wfx_vcpu *v);
+bool wfx_read_any_loop(struct wfx_vcpu *v, bool trapped);
+u64 wfx_read_yield(struct kvm_vcpu *vcpu);
+
+/* sample.c, wait.c, halt.c, exit.c */
+bool wfx_sample(struct wfx_vcpu *v, struct kvm_wfx_action *answer);
+void wfx_begin_wait(struct wfx_vcpu *v, u64 now, bool sampled);
 void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer);
 void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer);
 void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome);
@@ -166,11 +202,12 @@ struct wfx_waiters {
 struct wfx_waiters wfx_survey(struct wfx_vcpu *v);
 bool wfx_sibling_works(struct wfx_vcpu *v);
 void wfx_wake_ready(struct wfx_vcpu *v);
-bool wfx_is_called(struct wfx_vm *vm, struct wfx_vcpu *sibling);
+bool wfx_is_called(struct wfx_vcpu *v, struct wfx_vcpu *sibling);
 bool wfx_help_is_coming(struct wfx_vcpu *v);
 struct wfx_vcpu *wfx_find_summoned(struct wfx_vcpu *v, struct wfx_vcpu *by, u64 now);
 struct wfx_vcpu *wfx_find_pending(struct wfx_vcpu *v);
 struct wfx_vcpu *wfx_find_suspect(struct wfx_vcpu *v);
+struct wfx_vcpu *wfx_find_user_suspect(struct wfx_vcpu *v);
 struct wfx_vcpu *wfx_find_displaced(struct wfx_vcpu *v);
 struct wfx_vcpu *wfx_find_spare(struct wfx_vcpu *v);
 

@@ -1,48 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A wait from its trap to its end, and a halt */
+/* A wait, from its trap or its sample to its end */
 
 #include "vcpu.h"
-#include "../policy/decode.h"
 
-static bool recognise(struct kvm_vcpu *vcpu)
-{
-	u64 value, start = *vcpu_pc(vcpu) - (WFX_SEQ_LEN - 1) * sizeof(u32);
-	u32 insns[WFX_SEQ_LEN];
-	struct wfx_seq seq;
-
-	if ((kvm_vcpu_get_esr(vcpu) & ESR_ELx_WFx_ISS_WFxT) ||
-	    kvm_wfx_peek_code(vcpu, start, insns, WFX_SEQ_LEN) || !wfx_decode(insns, &seq))
-		return false;
-
-	value = vcpu_get_reg(vcpu, seq.expected) & GENMASK_ULL(seq.size * BITS_PER_BYTE - 1, 0);
-
-	return !kvm_wfx_watch(vcpu, seq.base, seq.size, value);
-}
-
-/* Publishes the wait, if it can be read */
-static bool begin_wait(struct wfx_vcpu *v, u64 now)
+/* Its words have been published, or it waits for a kick */
+void wfx_begin_wait(struct wfx_vcpu *v, u64 now, bool sampled)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 
-	if (!kvm_wfx_awaits_kick(vcpu)) {
-		if (!recognise(vcpu)) {
-			vcpu->stat.wfx_wait_fallback++;
-			return false;
-		}
-		vcpu->stat.wfx_wait_recognised++;
-		WRITE_ONCE(v->readable, true);
-	}
-
 	WRITE_ONCE(v->wait.recognised, true);
+	v->wait.sampled = sampled;
+	v->stop = (struct wfx_stop){};
 	v->wait.deaf = !(*vcpu_cpsr(vcpu) & PSR_I_BIT) && kvm_wfx_test(vcpu, KVM_WFX_DIRECT_IRQS);
 	WRITE_ONCE(v->wait.start, now);
 	v->wait.spinning = false;
 	v->wait.slow = false;
-	v->contended_until = jiffies + msecs_to_jiffies(WFX_CONTENDED_MS);
+	if (vcpu_mode_priv(vcpu))
+		v->contended_until = jiffies + msecs_to_jiffies(WFX_CONTENDED_MS);
 	wfx_mark(v->vm, v, WFX_CALLED, false);
-	wfx_convoy_wait(&v->convoy, *vcpu_pc(vcpu), now);
-
-	return true;
+	wfx_convoy_wait(&v->convoy, &v->settings, *vcpu_pc(vcpu), now);
 }
 
 static void end_spin(struct wfx_vcpu *v, u64 now, bool success)
@@ -120,19 +96,29 @@ static struct wfx_plan hand_over(struct wfx_vcpu *v, struct wfx_vcpu *target,
 	return wfx_plan_after_call(&view, limit, wfx_park_length(limit, v->wait.timeouts));
 }
 
-static void note_slow_wait(struct wfx_vcpu *v)
+static void note_slow_wait(struct wfx_vcpu *v, u32 limit)
 {
 	v->wait.slow = true;
 	wfx_lose_pace(&v->pace);
-	if (!v->stands_back && wfx_longest_park(v))
+	if (limit && !v->stands_back && vcpu_mode_priv(vcpu_of(v)))
 		wfx_convoy_slow_wait(&v->convoy);
 }
 
-static void note_end_of_wait(struct wfx_vcpu *v, u64 now)
+static void note_quick_wait(struct wfx_vcpu *v, u64 start, u64 now)
 {
-	if (!v->wait.slow && wfx_leases_wfe(&v->settings) &&
-	    wfx_quick_wait(&v->pace, v->wait.start, now))
+	if (wfx_leases_wfe(&v->settings) && wfx_quick_wait(&v->pace, &v->settings, start, now))
 		vcpu_of(v)->stat.wfx_auto_quick_waits++;
+}
+
+/* One that has stepped aside is needed only if it is a barrier that everybody waits at */
+static struct wfx_vcpu *find_holder(struct wfx_vcpu *v, bool progress)
+{
+	if (vcpu_mode_priv(vcpu_of(v)))
+		return wfx_find_suspect(v);
+	if (progress || wfx_sibling_works(v))
+		return wfx_find_user_suspect(v);
+
+	return wfx_find_displaced(v);
 }
 
 /* Once for the trap, and again after each spin */
@@ -147,6 +133,7 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 		.waited_ns = now - v->wait.start,
 		.kick = kvm_wfx_awaits_kick(vcpu_of(v)),
 		.deaf = v->wait.deaf,
+		.doubtful = v->wait.sampled && v->wait.doubtful,
 		.fixed_window = v->settings.spin_ns >= 0,
 		.ready = waiters.ready,
 	};
@@ -154,7 +141,8 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 
 	if (kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED) {
 		end_spin(v, now, true);
-		note_end_of_wait(v, now);
+		if (!v->wait.slow && !v->wait.sampled)
+			note_quick_wait(v, v->wait.start, now);
 		goto out;
 	}
 	if (kvm_wfx_test(vcpu_of(v), KVM_WFX_IRQ_DUE))
@@ -168,11 +156,12 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 		view.summoned = target;
 	}
 	view.help_coming = !target && wfx_help_is_coming(v);
-	view.progress = !target && view.in_window && (waiters.progress || wfx_sibling_works(v));
+	view.progress = !target && view.in_window && !view.fixed_window &&
+			(waiters.progress || wfx_sibling_works(v));
 
 	move = wfx_choose_move(&view);
 	if (move == WFX_MOVE_SEARCH) {
-		target = wfx_find_suspect(v);
+		target = find_holder(v, waiters.progress);
 		why = target ? KVM_WFX_BOOST_HEURISTIC : KVM_WFX_BOOST_PENDING;
 		view.holder = target;
 		target = target ?: wfx_find_pending(v);
@@ -187,8 +176,8 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 	else if (move == WFX_MOVE_SPIN)
 		v->wait.spinning = true;
 	if (wfx_is_slow(&view, move))
-		note_slow_wait(v);
-	if (move == WFX_MOVE_TO_READY)
+		note_slow_wait(v, limit);
+	if (move == WFX_MOVE_TO_READY && vcpu_mode_priv(vcpu_of(v)))
 		wfx_convoy_handover(&v->convoy);
 
 	if (move >= WFX_MOVE_TO_READY && limit)
@@ -204,12 +193,36 @@ out:
 	wfx_answer(answer, plan, target, why);
 }
 
+/* Returns false if the wait cannot be read */
+static bool read_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
+{
+	bool known_loop = v->wait.loop_pc && v->wait.loop_pc == *vcpu_pc(vcpu_of(v));
+
+	if (kvm_wfx_awaits_kick(vcpu_of(v)) || wfx_read_wfe(v)) {
+		/* A dry run can take as long as the window */
+		if (v->wait.loop_pc)
+			now = ktime_get_ns();
+		wfx_begin_wait(v, now, false);
+		wfx_word_wait(v, now, answer);
+		return true;
+	}
+
+	/* A dry run leaves the loop of a wait that is over */
+	if (known_loop) {
+		note_quick_wait(v, now, now);
+		wfx_answer(answer, (struct wfx_plan){ WFX_RESUME }, NULL, 0);
+	}
+
+	return known_loop;
+}
+
 void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	enum wfx_approach approach;
 	bool helped = false;
 	u64 now;
 
+	v->switch_start = 0;
 	wfx_check_reach(v);
 	approach = wfx_choose_approach(&v->settings, wfx_longest_park(v),
 				       kvm_wfx_awaits_kick(vcpu_of(v)), v->stands_back);
@@ -223,18 +236,35 @@ void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 		wfx_wake_ready(v);
 	} else {
 		now = ktime_get_ns();
-		helped = approach == WFX_READ && begin_wait(v, now);
-		if (helped)
-			wfx_word_wait(v, now, answer);
-		else
-			helped = blind_wait(v, now, answer);
+		helped = (approach == WFX_READ && read_wait(v, now, answer)) ||
+			 blind_wait(v, now, answer);
 	}
 
 	wfx_note_wait(&v->habits, helped);
 }
 
+/* It may have a lock in user space. An unlock is a store to the word of the next in the queue. */
+static void expect_unlock(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *next = wfx_survey(v).parked;
+	struct wfx_stop stop;
+
+	/* The queue has drained. Exits would slow its last members down enough to fill it again. */
+	if (!v->wait.sampled && !wfx_any(v->vm, WFX_WAITING) && wfx_leases_wfe(&v->settings))
+		wfx_gain_pace(&v->pace, ktime_get_ns());
+
+	if (!next)
+		return;
+
+	stop = (struct wfx_stop){ READ_ONCE(next->wait.word_va), READ_ONCE(next->wait.word_size) };
+	if (stop.size && wfx_is_queue(stop.va == v->wait.word_va, v->wait.until))
+		v->stop = stop;
+}
+
 void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 {
+	bool changed;
+
 	v->hunger.spare_exits -= !!v->hunger.spare_exits;
 
 	if (!v->wait.recognised) {
@@ -244,7 +274,14 @@ void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 		return;
 	}
 
-	if (kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED)
+	changed = kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED;
+	if (v->wait.sampled)
+		wfx_sampler_waited(&v->sampler, &v->settings,
+				   (struct wfx_sample_view){ v->wait.doubtful, v->wait.slow, changed });
+	else
+		wfx_sampler_miss(&v->sampler, &v->settings);
+
+	if (changed)
 		v->wait.timeouts = 0;
 	else if (outcome == KVM_WFX_TIMED_OUT && v->wait.timeouts < U8_MAX)
 		v->wait.timeouts++;
@@ -253,42 +290,7 @@ void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 	v->wait.spinning = false;
 	v->wait.pc = 0;
 	wfx_mark(v->vm, v, WFX_WAITING, false);
-}
 
-static void find_successor(struct wfx_vcpu *v)
-{
-	struct wfx_waiters waiters = wfx_survey(v);
-	struct wfx_vcpu *displaced = waiters.ready ? NULL : wfx_find_displaced(v);
-	struct wfx_vcpu *woken = waiters.ready || displaced ? NULL : wfx_find_summoned(v, NULL, 0);
-	enum wfx_successor next = wfx_choose_successor(&(struct wfx_halt_view){
-		wfx_crowded(), waiters.ready, displaced, woken, waiters.parked });
-
-	if (next == WFX_CALL_READY)
-		wfx_call(v, waiters.ready, KVM_WFX_BOOST_WORD);
-	else if (next == WFX_CALL_DISPLACED)
-		wfx_call(v, displaced, KVM_WFX_BOOST_HEURISTIC);
-	else if (next == WFX_CALL_WOKEN)
-		wfx_call(v, woken, KVM_WFX_BOOST_PENDING);
-	else if (next != WFX_NOBODY)
-		wfx_unpark(v, next == WFX_WAKE_DISPLACED ? displaced : waiters.parked);
-}
-
-/* What seldom changes is looked up before the sleep, and adds nothing to the wake-up */
-void wfx_halt(struct wfx_vcpu *v)
-{
-	v->halted = true;
-	v->convoy.turns = 0;
-	v->convoy.queued = false;
-	wfx_check_reach(v);
-
-	if (v->settings.wfi == WFX_TRAP_AUTO) {
-		v->direct_irqs = kvm_wfx_test(vcpu_of(v), KVM_WFX_DIRECT_IRQS);
-		v->metered = kvm_wfx_sched(vcpu_of(v)) != KVM_WFX_SCHED_FAIR;
-		v->halt_start = wfx_times_idles(v) ? ktime_get_ns() : 0;
-	}
-
-	if (wfx_longest_park(v) && !v->stands_back)
-		find_successor(v);
-	else
-		wfx_wake_ready(v);
+	if (changed && v->wait.slow && !vcpu_mode_priv(vcpu_of(v)))
+		expect_unlock(v);
 }

@@ -10,6 +10,8 @@
  * a vCPU, and once it is found away from the code that waits, it steps aside. If
  * it was outside the lock, the queue is one shorter. If not, its siblings soon
  * all wait, and wake it as the likeliest holder.
+ *
+ * For a lock in user space, KVM stops the vCPU just after the store that unlocks.
  */
 
 #include <linux/math.h>
@@ -17,8 +19,8 @@
 #include "policy.h"
 
 /* A convoy is this many runs in a row that end this soon, in a hand-over */
-#define CONVOY_TURNS	3
-#define CONVOY_RUN_NS	WFX_US(20)
+#define CONVOY_TURNS		3
+#define CONVOY_RUN_NS(s)	(2 * (s)->switch_ns)
 
 /* A queue with at most this many waiters that lack a CPU is short */
 #define SHORT_QUEUE	2
@@ -43,9 +45,9 @@ u32 wfx_next_probe(u32 delay_ns, bool late)
 }
 
 /* The vCPU begins a recognised wait */
-void wfx_convoy_wait(struct wfx_convoy *c, unsigned long pc, u64 now)
+void wfx_convoy_wait(struct wfx_convoy *c, const struct wfx_settings *s, unsigned long pc, u64 now)
 {
-	if (now - c->entered_at > CONVOY_RUN_NS)
+	if (now - c->entered_at > CONVOY_RUN_NS(s))
 		c->turns = 0;
 	else if (c->armed)
 		c->delay_ns = wfx_next_probe(c->delay_ns, true);
@@ -119,12 +121,19 @@ bool wfx_convoy_steps_aside(struct wfx_convoy *c, unsigned long pc, bool queue)
 struct wfx_plan wfx_plan_safe_point(struct wfx_convoy *c, const struct wfx_safe_view *view,
 				    u32 park_limit)
 {
-	c->queued = false;
-	c->turns = 0;
+	wfx_convoy_leave(c);
 	wfx_convoy_stop(c);
 
 	if (view->call == WFX_CALL_HERE && view->handover && view->waiters <= SHORT_QUEUE)
 		return (struct wfx_plan){ WFX_PASS };
 
-	return wfx_plan_passing(view->call, park_limit);
+	return wfx_plan_renewal(view->call == WFX_CALL_HERE, true, park_limit);
+}
+
+/* It stays out of the queue while there is one, and its CPU has other work */
+struct wfx_plan wfx_plan_renewal(bool queue, bool crowded, u32 park_limit)
+{
+	bool parks = queue && crowded && park_limit;
+
+	return (struct wfx_plan){ parks ? WFX_PARK : WFX_RESUME, park_limit, parks };
 }

@@ -5,7 +5,7 @@
  *	ldxr	tmp, [base]		any width, with or without acquire
  *	eor	diff, tmp, expected
  *	cbnz	diff, 1f
- *	wfe
+ *	wfe				or WFET
  * 1:
  */
 
@@ -29,6 +29,8 @@
 #define OP_EOR		0x4a000000
 #define OP_CBNZ		0x35000000
 #define OP_WFE		0xd503205f
+#define OP_WFET		0xd5031000
+#define OP_MOVZ		0x52800000
 
 static bool is(u32 insn, u32 op, u32 operands)
 {
@@ -44,7 +46,8 @@ bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq)
 
 	if (!is(ldxr, OP_LDXR, LDXR_SIZE | LDXR_ACQUIRE | INSN_RN | INSN_RD) ||
 	    !is(eor, OP_EOR, INSN_SF | INSN_RM | INSN_RN | INSN_RD) ||
-	    !is(cbnz, OP_CBNZ, INSN_SF | CBNZ_OFFSET | INSN_RD) || insn[3] != OP_WFE)
+	    !is(cbnz, OP_CBNZ, INSN_SF | CBNZ_OFFSET | INSN_RD) ||
+	    (insn[3] != OP_WFE && !is(insn[3], OP_WFET, INSN_RD)))
 		return false;
 
 	/* A difference must lead past the WFE */
@@ -66,4 +69,10 @@ bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq)
 	/* The whole word must have been compared, and neither input overwritten */
 	return (seq->size < sizeof(u64) || (eor & cbnz & INSN_SF)) &&
 	       seq->base != tmp && seq->base != diff && seq->expected != diff;
+}
+
+/* @insn ends in a system call */
+bool wfx_is_yield(const u32 insn[WFX_YIELD_LEN])
+{
+	return is(insn[0], OP_MOVZ | WFX_NR_SCHED_YIELD << 5 | 8, INSN_SF) && insn[1] == WFX_INSN_SVC;
 }

@@ -19,4 +19,11 @@ struct wfx_seq {
 
 bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq);
 
+/* A Linux program yields with MOV X8, #124 and SVC #0 */
+#define WFX_YIELD_LEN		2
+#define WFX_NR_SCHED_YIELD	124
+#define WFX_INSN_SVC		0xd4000001
+
+bool wfx_is_yield(const u32 insn[WFX_YIELD_LEN]);
+
 #endif /* KVM_WFX_DECODE_H */

@@ -7,8 +7,7 @@
 
 #include "policy.h"
 
-/* The time that a target gets to answer, doubled while it has not */
-#define ANSWER_NS	WFX_US(8)
+/* A target gets as long to answer as a switch takes, and twice as long after each check */
 #define MAX_CHECKS	6
 
 /* @woken: the SGI found its target idle, so it mostly brings work and expects no answer */
@@ -17,9 +16,9 @@ bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken)
 	return sender->off_cpu && (sender->waiting || (sender->displaced && !woken));
 }
 
-void wfx_debt_begin(struct wfx_debt *debt, u64 now)
+void wfx_debt_begin(struct wfx_debt *debt, const struct wfx_settings *s, u64 now)
 {
-	*debt = (struct wfx_debt){ .check_at = now + ANSWER_NS };
+	*debt = (struct wfx_debt){ now + s->switch_ns, s->switch_ns };
 }
 
 enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_view *view, u64 now)
@@ -38,7 +37,7 @@ enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_vie
 		return WFX_TO_SENDER;
 
 	if (now >= debt->check_at)
-		debt->check_at = now + (ANSWER_NS << ++debt->checks);
+		debt->check_at = now + (debt->answer_ns << ++debt->checks);
 
 	return debt->checks < MAX_CHECKS ? WFX_DEBT_KEEP : WFX_DEBT_DROP;
 }

@@ -16,12 +16,14 @@
 enum wfx_trap_mode { WFX_TRAP_STOCK, WFX_TRAP_AUTO, WFX_TRAP_ALWAYS, WFX_TRAP_NEVER };
 enum wfx_yield { WFX_BY_STOCK, WFX_BY_PENDING, WFX_BY_IPI, WFX_BY_WAITER, WFX_BY_NONE };
 
-/* The knobs that decisions depend on. A negative @spin_ns is "auto". */
+/* The knobs that decisions depend on, in which a negative time is "auto", and see cost.c */
 struct wfx_settings {
 	enum wfx_trap_mode wfe, wfi;
 	enum wfx_yield yield;
 	int spin_ns;
 	u32 park_ns, defer_ns, pv;
+	int sample_ns;
+	u32 switch_ns;
 };
 
 /* The longest park, or 0. A resting sibling would wake nobody, nor yield to a parked vCPU. */
@@ -37,6 +39,8 @@ struct wfx_plan {
 	} verb;
 	/* How long to park, or until when to defer */
 	u64 ns;
+	/* The park is to be decided on again if it runs out */
+	bool again;
 };
 
 /* What came of a call. WFX_CALL_NEEDLESS: the sibling has a CPU, or is about to get one. */
@@ -46,12 +50,28 @@ enum wfx_call { WFX_CALL_NEEDLESS, WFX_CALL_REFUSED, WFX_CALL_ELSEWHERE, WFX_CAL
 #define WFX_SEARCH_LIMIT	8
 /* An SGI this old is not what its sender is waiting for */
 #define WFX_SGI_MAX_AGE_NS	WFX_MS(10)
+
+/* cost.c: what a switch costs on this machine */
+
+/* Until it has been measured */
+#define WFX_SWITCH_NS		WFX_US(8)
+
+/* @measured arrivals, of the first few, and how many to @skip before the next */
+struct wfx_cost {
+	u8 measured, skip;
+};
+
+bool wfx_cost_is_due(struct wfx_cost *c);
+u32 wfx_next_cost(const struct wfx_cost *c, u32 cost_ns, u64 ns);
+
 /* A vCPU that was called has this long to get to its CPU and do some good */
-#define WFX_CALL_NS		WFX_US(40)
+static inline u32 wfx_call_ns(const struct wfx_settings *s)
+{
+	return 3 * s->switch_ns;
+}
 
 /* wait.c: spin, yield or park, and for whom */
 
-#define WFX_WINDOW_MIN_NS	WFX_US(8)
 #define WFX_WINDOW_MAX_NS	WFX_US(64)
 #define WFX_PARK_FIRST_NS	WFX_US(50)
 
@@ -62,6 +82,7 @@ struct wfx_view {
 	u64 waited_ns;		/* since the trap */
 	bool kick;		/* it waits for a kick, and not for a word */
 	bool deaf;		/* in the host, it would miss an interrupt that the GIC injects */
+	bool doubtful;		/* a sample found it in a loop that counts, which may be work */
 	bool in_window;		/* its spin window is still open */
 	bool fixed_window;	/* the operator chose that window */
 	bool ready;		/* a sibling without a CPU has what it waited for */
@@ -129,9 +150,10 @@ enum wfx_successor wfx_choose_successor(const struct wfx_halt_view *view);
 u32 wfx_next_window(u32 window_ns, bool success);
 u32 wfx_park_length(u32 limit_ns, unsigned int timeouts);
 
+/* A spin as long as a switch at worst doubles the cost of a wait, and shows if waits are short */
 static inline u32 wfx_window(const struct wfx_settings *s, u32 auto_ns)
 {
-	return s->spin_ns < 0 ? max_t(u32, auto_ns, WFX_WINDOW_MIN_NS) : s->spin_ns;
+	return s->spin_ns < 0 ? max(auto_ns, s->switch_ns) : s->spin_ns;
 }
 
 /* Had the sibling that was displaced earlier held the lock, somebody would have run into it */
@@ -146,10 +168,52 @@ static inline bool wfx_wakes_in_place(bool caller_waits, bool crowded, bool its_
 	return caller_waits && !crowded && its_cpu_idles;
 }
 
+/* sample.c: looking for waits that do not trap */
+
+/*
+ * A sample is due @at that time, unless that is 0, and a timer forces it if it is @timed.
+ * The guest has been seen to work for @worked_ns since its last wait, of which the last
+ * sample added @step_ns, and for @lead_ns before that wait. No period is under @floor_ns.
+ * Without the timer, there have been @misses, and exits have been @skipped since the last.
+ * @follows: the last sample found it in its kernel, so its next system call is looked at.
+ */
+struct wfx_sampler {
+	u64 at;
+	u32 worked_ns, step_ns, lead_ns, floor_ns;
+	u8 misses, skipped;
+	bool timed, follows;
+};
+
+/* As in struct wfx_view; and whether the wait was @slow, and its word has @changed */
+struct wfx_sample_view {
+	bool doubtful, slow, changed;
+};
+
+u32 wfx_sample_period(const struct wfx_sampler *s, const struct wfx_settings *settings);
+u64 wfx_sampler_enter(struct wfx_sampler *s, const struct wfx_settings *settings, u64 now);
+bool wfx_sample_is_due(struct wfx_sampler *s, const struct wfx_settings *settings, u64 now);
+void wfx_sampler_miss(struct wfx_sampler *s, const struct wfx_settings *settings);
+void wfx_sampler_retract(struct wfx_sampler *s);
+void wfx_sampler_waited(struct wfx_sampler *s, const struct wfx_settings *settings,
+			struct wfx_sample_view view);
+
+/* A loop that counts may be work with a flag to stop it, unless its word is seen to move */
+static inline bool wfx_is_doubtful(bool counts, bool same_word, bool same_value)
+{
+	return counts && (!same_word || same_value);
+}
+
+static inline void wfx_sampler_stop(struct wfx_sampler *s)
+{
+	s->at = 0;
+	s->follows = false;
+}
+
 /* handback.c: returning a CPU to the sender of an SGI */
 
 struct wfx_debt {
 	u64 check_at;
+	u32 answer_ns;
 	u8 checks;
 };
 
@@ -171,7 +235,7 @@ struct wfx_debt_view {
 enum wfx_repay { WFX_DEBT_SEARCH, WFX_DEBT_KEEP, WFX_DEBT_DROP, WFX_TO_TARGET, WFX_TO_SENDER };
 
 bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken);
-void wfx_debt_begin(struct wfx_debt *debt, u64 now);
+void wfx_debt_begin(struct wfx_debt *debt, const struct wfx_settings *s, u64 now);
 enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_view *view, u64 now);
 
 static inline bool wfx_tracks_sgis(const struct wfx_settings *s)
@@ -187,7 +251,10 @@ static inline struct wfx_plan wfx_plan_passing(enum wfx_call call, u32 park_limi
 
 /* convoy.c: shortening the queue on a fair lock */
 
-#define WFX_PROBE_MAX_NS	WFX_US(20)
+/* A stop of user mode is given up after at least one whole tick */
+#define WFX_STOP_JIFFIES	2
+
+#define WFX_PROBE_MAX_NS	WFX_US(50)
 
 /* @queued: it may be in a queue with a sibling that lacks a CPU. @armed: a probe is due. */
 struct wfx_convoy {
@@ -205,19 +272,32 @@ struct wfx_safe_view {
 	bool handover;
 };
 
-void wfx_convoy_wait(struct wfx_convoy *c, unsigned long pc, u64 now);
+void wfx_convoy_wait(struct wfx_convoy *c, const struct wfx_settings *s, unsigned long pc, u64 now);
 void wfx_convoy_slow_wait(struct wfx_convoy *c);
 void wfx_convoy_handover(struct wfx_convoy *c);
 u64 wfx_convoy_enter(struct wfx_convoy *c, unsigned long pc, u64 now, bool may_park);
 bool wfx_convoy_steps_aside(struct wfx_convoy *c, unsigned long pc, bool queue);
 struct wfx_plan wfx_plan_safe_point(struct wfx_convoy *c, const struct wfx_safe_view *view,
 				    u32 park_limit);
+struct wfx_plan wfx_plan_renewal(bool queue, bool crowded, u32 park_limit);
 u32 wfx_next_probe(u32 delay_ns, bool late);
 
 static inline void wfx_convoy_stop(struct wfx_convoy *c)
 {
 	c->armed = false;
 	c->probes = 0;
+}
+
+static inline void wfx_convoy_leave(struct wfx_convoy *c)
+{
+	c->queued = false;
+	c->turns = 0;
+}
+
+/* Those at a barrier all wait for one word to change. In a queue, each has its word or value. */
+static inline bool wfx_is_queue(bool same_word, bool until)
+{
+	return !same_word || until;
 }
 
 /* Is it to be stopped at its next safe point? @queue: siblings wait, and it may call them. */
@@ -319,7 +399,7 @@ struct wfx_hunger {
 	u8 spare_exits;
 };
 
-/* Quick waits in a row, and when the last ended. WFE may go untrapped until @lease_until. */
+/* Quick waits in a row, and when the @last of them or its lease ends. 0 is no lease. */
 struct wfx_pace {
 	u8 streak;
 	u64 last, lease_until;
@@ -346,7 +426,8 @@ struct wfx_wfi_view {
 };
 
 void wfx_company_seen(struct wfx_company *c, u64 now);
-bool wfx_quick_wait(struct wfx_pace *pace, u64 start, u64 now);
+bool wfx_quick_wait(struct wfx_pace *pace, const struct wfx_settings *s, u64 start, u64 now);
+void wfx_gain_pace(struct wfx_pace *pace, u64 now);
 void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now);
 
 static inline bool wfx_idles_are_short(const struct wfx_idle *idle)
@@ -427,7 +508,7 @@ static inline bool wfx_may_poll(const struct wfx_company *c, bool wanted, bool q
 /* @vain_wait: the policy added nothing to its last exit, a WFE. The counts are of runs. */
 struct wfx_habits {
 	bool vain_wait;
-	u8 vain_waits, crowded_exits;
+	u8 vain_waits, vain_runs, crowded_exits;
 };
 
 /* How a vCPU's thread is scheduled */
@@ -445,6 +526,7 @@ struct wfx_rest_view {
 
 bool wfx_stands_back(const struct wfx_reach_view *view);
 void wfx_note_wait(struct wfx_habits *h, bool helped);
+bool wfx_tries_dry_run(struct wfx_habits *h);
 bool wfx_rests(struct wfx_habits *h, const struct wfx_settings *s, struct wfx_rest_view view);
 
 /* May ordinary exits go unseen? An untrapped WFI has to stop as soon as a task arrives. */

@@ -9,6 +9,7 @@
 
 /* So many exits of one kind in a row are likely to be followed by more */
 #define HABIT		16
+#define FEW_RUNS	4
 
 /* With CPUs enough, real-time siblings do not queue, and throttled ones lack only quota */
 bool wfx_stands_back(const struct wfx_reach_view *view)
@@ -21,6 +22,14 @@ void wfx_note_wait(struct wfx_habits *h, bool helped)
 {
 	h->vain_wait = !helped;
 	h->vain_waits = helped ? 0 : min(h->vain_waits + 1, HABIT);
+}
+
+/* At a WFE. A success clears the count; after a few failures, one in HABIT is tried. */
+bool wfx_tries_dry_run(struct wfx_habits *h)
+{
+	h->vain_runs = h->vain_runs < HABIT + FEW_RUNS - 1 ? h->vain_runs + 1 : FEW_RUNS;
+
+	return h->vain_runs <= FEW_RUNS;
 }
 
 /* Even callbacks that decide nothing make an exit a quarter longer */

@@ -9,7 +9,7 @@
 
 /* So many quick waits, with at most this between them, earn an untrapped WFE for this long */
 #define QUICK_STREAK	4
-#define QUICK_GAP_NS	WFX_US(20)
+#define QUICK_GAP_NS(s)	((s)->switch_ns * 3 / 2)
 #define QUICK_LEASE_NS	WFX_US(200)
 
 const char *const wfx_reason_names[WFX_NR_REASONS] = {
@@ -64,9 +64,9 @@ void wfx_idle_ended(struct wfx_idle *idle, u64 start, u64 now)
  * Where quick waits follow each other closely, their exits are all that slows the
  * lock down. One more renews a lease that has run out. Returns true for a new lease.
  */
-bool wfx_quick_wait(struct wfx_pace *pace, u64 start, u64 now)
+bool wfx_quick_wait(struct wfx_pace *pace, const struct wfx_settings *s, u64 start, u64 now)
 {
-	if (start > pace->last + QUICK_GAP_NS)
+	if (start > pace->last + QUICK_GAP_NS(s))
 		pace->streak = 0;
 	if (pace->streak < QUICK_STREAK)
 		pace->streak++;
@@ -75,8 +75,12 @@ bool wfx_quick_wait(struct wfx_pace *pace, u64 start, u64 now)
 	if (pace->streak < QUICK_STREAK)
 		return false;
 
-	pace->lease_until = now + QUICK_LEASE_NS;
-	pace->last = pace->lease_until;
+	wfx_gain_pace(pace, now);
 
 	return true;
+}
+
+void wfx_gain_pace(struct wfx_pace *pace, u64 now)
+{
+	*pace = (struct wfx_pace){ QUICK_STREAK, now + QUICK_LEASE_NS, now + QUICK_LEASE_NS };
 }

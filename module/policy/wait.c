@@ -52,7 +52,7 @@ enum wfx_move wfx_choose_move(const struct wfx_view *view)
 	if (view->crowded)
 		return WFX_MOVE_LEAVE;
 
-	return view->deaf ? WFX_MOVE_RESUME : WFX_MOVE_SPIN;
+	return view->deaf || view->doubtful ? WFX_MOVE_RESUME : WFX_MOVE_SPIN;
 }
 
 static struct wfx_plan keep_cpu(bool deaf)
@@ -67,12 +67,16 @@ struct wfx_plan wfx_plan_move(const struct wfx_settings *s, const struct wfx_vie
 	/* It may only yield, and mainline's heuristic guesses a lock's holder as well */
 	if (move >= WFX_MOVE_TO_READY)
 		return (struct wfx_plan){ view->holder ? WFX_YIELD_ANY : WFX_YIELD_TO };
-	if (move == WFX_MOVE_RESUME || move == WFX_MOVE_AWAIT_HELP)
+	if (move == WFX_MOVE_RESUME)
+		return (struct wfx_plan){ WFX_RESUME };
+	if (move == WFX_MOVE_AWAIT_HELP)
 		return keep_cpu(view->deaf);
 	if (move == WFX_MOVE_SPIN && (view->in_window || view->waited_ns < EVENT_STREAM_NS))
 		return keep_cpu(view->deaf);
 	if (view->kick)
 		return wfx_plan_block(s);
+	if (view->doubtful)
+		park_ns = min_t(u32, park_ns, WFX_PARK_FIRST_NS);
 	if (move == WFX_MOVE_LEAVE)
 		return (struct wfx_plan){ park_ns ? WFX_PARK : WFX_YIELD_ANY, park_ns };
 
@@ -127,11 +131,9 @@ enum wfx_successor wfx_choose_successor(const struct wfx_halt_view *view)
 	return view->parked ? WFX_WAKE_PARKED : WFX_NOBODY;
 }
 
-/* The window never closes, or it could not find out that waits are short again */
 u32 wfx_next_window(u32 window_ns, bool success)
 {
-	return clamp_t(u32, success ? window_ns + window_ns / 4 : window_ns / 2,
-		       WFX_WINDOW_MIN_NS, WFX_WINDOW_MAX_NS);
+	return min_t(u32, success ? window_ns + window_ns / 4 : window_ns / 2, WFX_WINDOW_MAX_NS);
 }
 
 /*

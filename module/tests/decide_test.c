@@ -58,7 +58,8 @@ static void wfi_is_untrapped_only_where_that_is_free(struct kunit *test)
 
 static void window_adapts_within_bounds(struct kunit *test)
 {
-	u32 window = WFX_WINDOW_MIN_NS;
+	const struct wfx_settings s = { .spin_ns = -1, .switch_ns = 5 * US };
+	u32 window = wfx_window(&s, 0);
 
 	KUNIT_EXPECT_GT(test, wfx_next_window(window, true), window);
 	for (int i = 0; i < 100; i++)
@@ -67,8 +68,8 @@ static void window_adapts_within_bounds(struct kunit *test)
 
 	KUNIT_EXPECT_LT(test, wfx_next_window(window, false), window);
 	for (int i = 0; i < 100; i++)
-		window = wfx_next_window(window, false);
-	KUNIT_EXPECT_EQ(test, window, WFX_WINDOW_MIN_NS);
+		window = wfx_window(&s, wfx_next_window(window, false));
+	KUNIT_EXPECT_EQ(test, window, s.switch_ns);
 }
 
 static void parks_grow_to_the_limit(struct kunit *test)
@@ -90,7 +91,7 @@ static void probes_settle_where_the_guest_moves(struct kunit *test)
 		delay = wfx_next_probe(delay, delay > moves_at);
 	KUNIT_EXPECT_LT(test, abs_diff(delay, moves_at), moves_at / 4);
 
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < 200; i++)
 		delay = wfx_next_probe(delay, false);
 	KUNIT_EXPECT_EQ(test, delay, WFX_PROBE_MAX_NS);
 }

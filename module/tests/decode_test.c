@@ -47,6 +47,9 @@ static void equivalent_forms(struct kunit *test)
 	expect_wait(test, SEQ("ldxr w0, [x1]", "eor w3, w2, w0", "cbnz w3, 1f", "wfe"), 1, 2, 4);
 	expect_wait(test, SEQ("ldxr w0, [sp]", "eor w0, w0, wzr", "cbnz w0, 1f", "wfe"), 31, 31, 4);
 	expect_wait(test, SEQ("ldxr x0, [x1]", "eor x0, x0, x1", "cbnz x0, 1f", "wfe"), 1, 1, 8);
+	/* WFET x3 */
+	expect_wait(test, SEQ("ldxr x0, [x1]", "eor x0, x0, x2", "cbnz x0, 1f", ".inst 0xd5031003"),
+		    1, 2, 8);
 }
 
 static void lost_operands(struct kunit *test)
@@ -78,9 +81,6 @@ static void other_instructions(struct kunit *test)
 	expect_none(test, SEQ("ldxr x0, [x1]", "eon x0, x0, x2", "cbnz x0, 1f", "wfe"));
 	expect_none(test, SEQ("ldxr x0, [x1]", "and x0, x0, x2", "cbnz x0, 1f", "wfe"));
 	expect_none(test, SEQ("ldxr x0, [x1]", "eor x0, x0, x2", "cbnz x0, 1f", "wfi"));
-	/* WFET x0 */
-	expect_none(test, SEQ("ldxr x0, [x1]", "eor x0, x0, x2", "cbnz x0, 1f",
-			      ".inst 0xd5031000"));
 }
 
 static struct kunit_case decode_cases[] = {

@@ -100,7 +100,7 @@ static const struct {
 	bool word;
 } ranges[WFX_NR_KNOBS] = {
 	{ 0, 3 }, { 0, 3 }, { 0, 4 }, { 0, 1000000, true }, { 10000, 10000000 }, { 0, 1000000 },
-	{ 0, 15 }, { 0, 10000000, true }, { 0, 1 },
+	{ 0, 15 }, { 10000, 10000000, true }, { 0, 10000000, true }, { 0, 1 },
 };
 
 static bool is_documented(enum wfx_knob knob, u64 value)
@@ -193,7 +193,7 @@ static void numbers_have_their_ranges(struct kunit *test)
 	for (int i = 0; i < ROUNDS; i++) {
 		enum wfx_knob knob = below(WFX_NR_KNOBS);
 		u64 n = near_an_edge(knob);
-		bool good = is_documented(knob, n), is_auto = knob == WFX_SPIN_NS && n == ~0ULL;
+		bool good = is_documented(knob, n), is_auto = (knob == WFX_SPIN_NS || knob == WFX_SAMPLE_NS) && n == ~0ULL;
 		int value = UNTOUCHED;
 
 		if (knob < WFX_NR_CAP_KNOBS) {

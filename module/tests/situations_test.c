@@ -15,6 +15,10 @@
 #define LIMIT	WFX_MS(1)
 #define SHORT	WFX_US(50)
 
+/* These follow from the cost of a switch */
+#define ANSWER_NS	WFX_US(8)
+#define GAP_NS		WFX_US(12)
+
 /* These two go with a table called "rows" */
 #define for_each_row() \
 	for (__auto_type row = &rows[0]; row < rows + ARRAY_SIZE(rows); row++)
@@ -22,7 +26,7 @@
 	KUNIT_EXPECT_EQ_MSG(test, got, wanted, "in row %td", row - rows)
 
 static const struct wfx_settings defaults = {
-	WFX_TRAP_AUTO, WFX_TRAP_AUTO, WFX_BY_WAITER, -1, LIMIT, WFX_US(100)
+	WFX_TRAP_AUTO, WFX_TRAP_AUTO, WFX_BY_WAITER, -1, LIMIT, WFX_US(100), .switch_ns = ANSWER_NS
 };
 
 static void approaches(struct kunit *test)
@@ -185,7 +189,7 @@ static void handing_back(struct kunit *test)
 	for_each_row() {
 		struct wfx_debt debt;
 
-		wfx_debt_begin(&debt, NOW);
+		wfx_debt_begin(&debt, &defaults, NOW);
 		expect_row(wfx_choose_repay(&debt, &row->view, NOW + row->after), row->wanted);
 	}
 }
@@ -196,7 +200,7 @@ static void a_debt_is_given_up(struct kunit *test)
 	struct wfx_debt debt;
 	int checks = 1;
 
-	wfx_debt_begin(&debt, NOW);
+	wfx_debt_begin(&debt, &defaults, NOW);
 	while (checks < 100 && wfx_choose_repay(&debt, &busy, debt.check_at) == WFX_DEBT_KEEP)
 		checks++;
 
@@ -226,7 +230,7 @@ static void convoys(struct kunit *test)
 		u64 now = NOW, probe = 0;
 
 		for (int i = 0; i < row->turns; i++, now += row->run_ns) {
-			wfx_convoy_wait(&c, wfe, now);
+			wfx_convoy_wait(&c, &defaults, wfe, now);
 			wfx_convoy_handover(&c);
 			probe = wfx_convoy_enter(&c, wfe, now, row->may_park);
 		}
@@ -256,16 +260,25 @@ static void safe_points(struct kunit *test)
 
 		expect_row(plan.verb, row->wanted.verb);
 		expect_row(plan.ns, row->wanted.ns);
+		expect_row(plan.again, plan.verb == WFX_PARK);
 		expect_row(wfx_convoy_leaves(&c, true), false);
 		expect_row(wfx_convoy_enter(&c, 0, NOW, true), 0);
 	}
+}
+
+static void a_park_is_renewed_beside_a_queue(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, wfx_plan_renewal(true, true, LIMIT).verb, WFX_PARK);
+	KUNIT_EXPECT_EQ(test, wfx_plan_renewal(false, true, LIMIT).verb, WFX_RESUME);
+	KUNIT_EXPECT_EQ(test, wfx_plan_renewal(true, false, LIMIT).verb, WFX_RESUME);
+	KUNIT_EXPECT_EQ(test, wfx_plan_renewal(true, true, 0).verb, WFX_RESUME);
 }
 
 static void only_a_slow_waiter_leaves_a_queue(struct kunit *test)
 {
 	struct wfx_convoy c = {};
 
-	wfx_convoy_wait(&c, 0, NOW);
+	wfx_convoy_wait(&c, &defaults, 0, NOW);
 	KUNIT_EXPECT_FALSE(test, wfx_convoy_leaves(&c, true));
 	wfx_convoy_slow_wait(&c);
 	KUNIT_EXPECT_TRUE(test, wfx_convoy_leaves(&c, true));
@@ -349,11 +362,11 @@ static void leases_of_wfe(struct kunit *test)
 		u64 gap_ns;
 		bool slow_wait, deferring;
 	} rows[] = {
-		{ true, QUICK_STREAK, QUICK_GAP_NS },
-		{ false, QUICK_STREAK - 1, QUICK_GAP_NS },
-		{ false, 10 * QUICK_STREAK, QUICK_GAP_NS + 1 },
-		{ false, QUICK_STREAK, QUICK_GAP_NS, .slow_wait = true },
-		{ false, QUICK_STREAK, QUICK_GAP_NS, .deferring = true },
+		{ true, QUICK_STREAK, GAP_NS },
+		{ false, QUICK_STREAK - 1, GAP_NS },
+		{ false, 10 * QUICK_STREAK, GAP_NS + 1 },
+		{ false, QUICK_STREAK, GAP_NS, .slow_wait = true },
+		{ false, QUICK_STREAK, GAP_NS, .deferring = true },
 	};
 
 	for_each_row() {
@@ -362,7 +375,7 @@ static void leases_of_wfe(struct kunit *test)
 
 		for (int i = 0; i < row->waits; i++) {
 			now += row->gap_ns + SHORT;
-			wfx_quick_wait(&pace, now - SHORT, now);
+			wfx_quick_wait(&pace, &defaults, now - SHORT, now);
 		}
 		if (row->slow_wait)
 			wfx_lose_pace(&pace);
@@ -378,11 +391,33 @@ static void one_quick_wait_renews_a_lease(struct kunit *test)
 	struct wfx_pace pace = {};
 
 	for (int i = 0; i < QUICK_STREAK; i++)
-		wfx_quick_wait(&pace, NOW, NOW);
+		wfx_quick_wait(&pace, &defaults, NOW, NOW);
 
 	KUNIT_EXPECT_EQ(test, wfx_wfe_lease(&pace, false, end), 0);
-	KUNIT_EXPECT_TRUE(test, wfx_quick_wait(&pace, end + 1, end + 2));
-	KUNIT_EXPECT_FALSE(test, wfx_quick_wait(&pace, end + LIMIT, end + LIMIT));
+	KUNIT_EXPECT_TRUE(test, wfx_quick_wait(&pace, &defaults, end + 1, end + 2));
+	KUNIT_EXPECT_FALSE(test, wfx_quick_wait(&pace, &defaults, end + LIMIT, end + LIMIT));
+}
+
+static void a_doubtful_wait_costs_little(struct kunit *test)
+{
+	struct wfx_view view = { .doubtful = true, .searched = true };
+
+	KUNIT_EXPECT_EQ(test, wfx_plan_move(&defaults, &view, wfx_choose_move(&view), LIMIT).verb,
+			WFX_RESUME);
+	view.crowded = true;
+	KUNIT_EXPECT_EQ(test, wfx_plan_move(&defaults, &view, wfx_choose_move(&view), LIMIT).ns,
+			WFX_PARK_FIRST_NS);
+}
+
+static void dry_runs_that_fail_become_rare(struct kunit *test)
+{
+	struct wfx_habits h = {};
+	int runs = 0;
+
+	for (int i = 0; i < FEW_RUNS + 100 * HABIT; i++)
+		runs += wfx_tries_dry_run(&h);
+
+	KUNIT_EXPECT_EQ(test, runs, FEW_RUNS + 100);
 }
 
 static void standing_back(struct kunit *test)
@@ -456,11 +491,14 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(a_debt_is_given_up),
 	KUNIT_CASE(convoys),
 	KUNIT_CASE(safe_points),
+	KUNIT_CASE(a_park_is_renewed_beside_a_queue),
 	KUNIT_CASE(only_a_slow_waiter_leaves_a_queue),
 	KUNIT_CASE(deferrals),
 	KUNIT_CASE(wfe_traps),
 	KUNIT_CASE(leases_of_wfe),
 	KUNIT_CASE(one_quick_wait_renews_a_lease),
+	KUNIT_CASE(a_doubtful_wait_costs_little),
+	KUNIT_CASE(dry_runs_that_fail_become_rare),
 	KUNIT_CASE(standing_back),
 	KUNIT_CASE(rests),
 	KUNIT_CASE(the_scheduler_is_not_pestered),

@@ -8,7 +8,7 @@
 
 static char *fault = "";
 module_param(fault, charp, 0444);
-MODULE_PARM_DESC(fault, "park, spin, defer, rest, trap or version; with none, no vCPU callback");
+MODULE_PARM_DESC(fault, "park, renew, spin, defer, rest, trap, version, or none: no callback");
 
 static unsigned long entries;
 module_param(entries, ulong, 0444);
@@ -42,6 +42,8 @@ static void event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wf
 		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_PARK, .ns = U32_MAX };
 	else if ((ev.type == KVM_WFX_WAIT || ev.type == KVM_WFX_SPUN) && !strcmp(fault, "spin"))
 		ev.answer->verb = KVM_WFX_SPIN;
+	else if (ev.type == KVM_WFX_EXITED && !strcmp(fault, "renew"))
+		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_PARK, .again = true };
 	else if (ev.type == KVM_WFX_EXITED && test_thread_flag(TIF_NEED_RESCHED_LAZY) &&
 		 !strcmp(fault, "defer"))
 		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_DEFER, .until = U64_MAX };

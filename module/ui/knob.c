@@ -118,7 +118,8 @@ int wfx_knob_parse(enum wfx_knob knob, const char *text, int fallback, int *valu
 
 int wfx_knob_from_cap(enum wfx_knob knob, u64 arg, int *value)
 {
-	if (knob == WFX_SPIN_NS && arg == KVM_WFX_SPIN_AUTO)
+	if ((knob == WFX_SPIN_NS && arg == KVM_WFX_SPIN_AUTO) ||
+	    (knob == WFX_SAMPLE_NS && arg == KVM_WFX_SAMPLE_AUTO))
 		*value = WFX_WORD;
 	else if (in_range_of(&wfx_knobs[knob], arg))
 		*value = arg;

@@ -6,6 +6,7 @@
 /* Those that the capability can set come first, and have its numbers */
 enum wfx_knob {
 	WFX_WFE_TRAP, WFX_WFI_TRAP, WFX_YIELD, WFX_SPIN_NS, WFX_PARK_NS, WFX_DEFER_NS, WFX_PV,
+	WFX_SAMPLE_NS,
 	WFX_NR_CAP_KNOBS,
 	WFX_HALT_POLL_NS = WFX_NR_CAP_KNOBS,
 	WFX_LOCKED,
@@ -42,6 +43,8 @@ struct wfx_knob_type {
 	[WFX_DEFER_NS]	= { "defer_ns", WFX_TIME, "0", .max_ns = 1000000 },		\
 	[WFX_PV]	= { "pv", WFX_LIST, "none", { "none" },				\
 			    .items = { "preempted", "defer", "spinlock", "idle" } },	\
+	[WFX_SAMPLE_NS]	= { "sample_ns", WFX_TIME, "0", { "auto" }, .min_ns = 10000,	\
+			    .max_ns = 10000000 },					\
 	[WFX_HALT_POLL_NS] = { "halt_poll_ns", WFX_TIME, "stock", { "stock" },		\
 			       .max_ns = 10000000 },					\
 	[WFX_LOCKED]	= { "locked", WFX_FLAG, "0", .words = { "0", "1" } },		\

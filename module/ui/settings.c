@@ -6,7 +6,7 @@
 #include <linux/moduleparam.h>
 
 /* The capability's numbers, the table's and the policy's are the same */
-static_assert(WFX_PV == KVM_WFX_SET_PV && WFX_TRAP_NEVER == KVM_WFX_TRAP_NEVER &&
+static_assert(WFX_SAMPLE_NS == KVM_WFX_SET_SAMPLE_NS && WFX_TRAP_NEVER == KVM_WFX_TRAP_NEVER &&
 	      WFX_BY_NONE == KVM_WFX_YIELD_NONE);
 
 static int builtin[WFX_NR_KNOBS] = {
@@ -16,6 +16,7 @@ static int builtin[WFX_NR_KNOBS] = {
 	[WFX_SPIN_NS]		= WFX_WORD,
 	[WFX_PARK_NS]		= 1000 * NSEC_PER_USEC,
 	[WFX_DEFER_NS]		= 100 * NSEC_PER_USEC,
+	[WFX_SAMPLE_NS]		= WFX_WORD,
 	[WFX_HALT_POLL_NS]	= WFX_WORD,
 };
 
@@ -67,6 +68,7 @@ KNOB_PARAM(spin_ns, SPIN_NS, "How long a waiter keeps its CPU in new VMs: auto, 
 KNOB_PARAM(park_ns, PARK_NS, "The longest park in new VMs: 0 for none, or 10000 to 10000000");
 KNOB_PARAM(defer_ns, DEFER_NS, "The longest deferral in new VMs, and for VMMs: 0 to 1000000");
 KNOB_PARAM(pv, PV, "Features for the guests of new VMs: none, or of preempted,defer,spinlock,idle");
+KNOB_PARAM(sample_ns, SAMPLE_NS, "The period of samples in new VMs: auto, 0, or 10000 to 10000000");
 KNOB_PARAM(halt_poll_ns, HALT_POLL_NS, "The longest halt poll in new VMs: stock, or 0 to 10000000");
 KNOB_PARAM(locked, LOCKED, "Keep the VMMs of new VMs from changing their policy: 0 or 1");
 
@@ -87,7 +89,7 @@ static void publish(struct wfx_device *d)
 	wfx_vm_configure(&d->vm, &(struct wfx_settings){
 		.wfe = k[WFX_WFE_TRAP], .wfi = k[WFX_WFI_TRAP], .yield = k[WFX_YIELD],
 		.spin_ns = k[WFX_SPIN_NS], .park_ns = k[WFX_PARK_NS],
-		.defer_ns = k[WFX_DEFER_NS], .pv = k[WFX_PV],
+		.defer_ns = k[WFX_DEFER_NS], .pv = k[WFX_PV], .sample_ns = k[WFX_SAMPLE_NS],
 	});
 }
 

@@ -21,7 +21,7 @@ struct wfx_device {
 
 #define to_wfx_device(ptr, member)	container_of(ptr, struct wfx_device, member)
 
-/* The word that a time accepts: "auto" for spin_ns, "stock" for halt_poll_ns */
+/* The word that a time accepts: "stock" for halt_poll_ns, and otherwise "auto" */
 #define WFX_WORD	(-1)
 
 /* knob.c */

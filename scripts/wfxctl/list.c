@@ -11,7 +11,7 @@
 #define ALL_KNOBS	((1U << WFX_NR_KNOBS) - 1)
 
 static const char *const headings[] = {
-	"WFE", "WFI", "YIELD", "SPIN", "PARK", "DEFER", "PV", "POLL", "LOCKED",
+	"WFE", "WFI", "YIELD", "SPIN", "PARK", "DEFER", "PV", "SAMPLE", "POLL", "LOCKED",
 };
 
 static_assert(ARRAY_SIZE(headings) == WFX_NR_KNOBS, "every knob has a column");

@@ -31,7 +31,7 @@ _wfxctl_values()
 	case $1 in
 	wfe_trap | wfi_trap) _wfxctl_offer stock auto trap notrap ;;
 	yield) _wfxctl_offer stock pending ipi waiter none ;;
-	spin_ns) _wfxctl_offer auto ;;
+	spin_ns | sample_ns) _wfxctl_offer auto ;;
 	pv) _wfxctl_offer none preempted defer spinlock idle ;;
 	halt_poll_ns) _wfxctl_offer stock ;;
 	locked) _wfxctl_offer 0 1 ;;
@@ -41,7 +41,7 @@ _wfxctl_values()
 
 _wfxctl()
 {
-	local keys=(wfe_trap wfi_trap yield spin_ns park_ns defer_ns pv halt_poll_ns locked)
+	local keys=(wfe_trap wfi_trap yield spin_ns park_ns defer_ns pv sample_ns halt_poll_ns locked)
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
 	local command=${COMP_WORDS[1]}
 

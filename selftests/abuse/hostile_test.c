@@ -289,6 +289,46 @@ WFX_TEST(hostile, code_that_changes)
 		  wfx_stat(vm, "wait_recognised") + wfx_stat(vm, "wait_fallback"));
 }
 
+/* Spins through a chain of pointers, as long as a dry run can follow and longer. */
+static void run_pointer_chaser(struct wfx_guest *guest)
+{
+	for (u64 at = WFX_SPARE; !READ_ONCE(guest->word); at = READ_ONCE(*(u64 *)at))
+		asm volatile("isb");
+}
+
+/* Ties a few of the words, in different pages, into loops of changing length. */
+static void run_chain_scribbler(struct wfx_guest *guest)
+{
+	u64 *state = &guest->rounds;
+
+	for (;; wfx_count(&guest->loops)) {
+		u64 nr = 1 + wfx_random_below(state, WFX_SPARE_SIZE / SZ_4K);
+
+		for (u64 i = 0; i < nr; i++)
+			WRITE_ONCE(*(u64 *)(WFX_SPARE + i * SZ_4K),
+				   WFX_SPARE + (nr % 2 ? i : (i + 1) % nr) * SZ_4K);
+		wfx_guest_delay(500);
+	}
+}
+
+WFX_TEST(hostile, samples_of_a_loop_that_changes)
+{
+	struct wfx_vm *vm = create(2);
+	u64 *spare = wfx_spare_add(vm, 0);
+
+	wfx_need_unprotected("sample");
+	for (size_t i = 0; i < TABLE_ENTRIES; i++)
+		spare[i] = WFX_SPARE;
+	wfx_set(vm, "sample_ns=300000");
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_pointer_chaser, WFX_MASKED);
+	wfx_vcpu_start(vm, 1, WFX_TEST_CPU, run_chain_scribbler, WFX_MASKED);
+	wfx_hog_start();
+	WFX_AWAIT(wfx_vcpu_stat(vm->vcpu, "wfx_sample_wait") >= 100 &&
+		  wfx_vcpu_stat(vm->vcpu, "wfx_sample_work") >= 100);
+	wfx_vm_stop(vm);
+	EXPECT_EQ(0, wfx_log_count(log_fd));
+}
+
 static void garbage_call(u64 *state)
 {
 	u64 bits = wfx_random(state), args[] = { 0, 1, bits % 256, bits & 0xff00ffffff, bits };

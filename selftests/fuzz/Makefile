@@ -10,13 +10,18 @@ FUZZ := clang -std=gnu11 -g -O1 -Wall -D_GNU_SOURCE -fsanitize=fuzzer,address,un
 	-fno-sanitize-recover=all
 XML := <domain><metadata><policy xmlns="urn:kvm-wfx:policy" pv="idle"/></metadata></domain>
 
-all: $(OUTPUT)/fuzz-decode $(OUTPUT)/fuzz-wfxctl
+all: $(OUTPUT)/fuzz-decode $(OUTPUT)/fuzz-loop $(OUTPUT)/fuzz-wfxctl
 
 $(OUTPUT)/fuzz-decode: decode.c fuzz.h $(wildcard ../../module/policy/decode.? \
 		../../module/tests/*.h)
 	$(FUZZ) -isystem $(KDIR)/tools/include -o $@ $<
 	mkdir -p $(@D)/corpus-decode
 	printf '\2\174\137\310\102\0\1\312\102\0\0\265\137\40\3\325' >$(@D)/corpus-decode/cmpwait
+
+$(OUTPUT)/fuzz-loop: loop.c fuzz.h $(wildcard ../../module/policy/*)
+	$(FUZZ) -isystem $(KDIR)/tools/include -o $@ $<
+	mkdir -p $(@D)/corpus-loop
+	printf '\337\77\3\325\2\0\100\271\302\377\377\65' >$(@D)/corpus-loop/isb
 
 $(OUTPUT)/fuzz-wfxctl: wfxctl.c $(addprefix $W/,lib/escape.c lib/name.c lib/policy.c lib/units.c \
 		lib/util.c libvirt/metadata.c trace/symbols.c)

@@ -157,4 +157,18 @@ test_cpu_hotplug()
 	finish
 }
 
+# stop_machine() spins without WFE, and under mainline its sibling would never run.
+test_cpu_hotplug_with_real_time_vcpus()
+{
+	start --vcpus 2
+	for task in /proc/"$(cat "$vm/pid")"/task/*; do
+		grep -q '^CPU ' "$task/comm" || continue
+		taskset -pc 1 "${task##*/}" >/dev/null
+		bench-realtime "${task##*/}"
+	done
+	inside replug
+	is_above sample_wait 0
+	stop
+}
+
 run_tests "$@"

@@ -4,7 +4,7 @@
 
 #include "../lib/harness.h"
 
-#define NR_SETTINGS	(KVM_WFX_SET_PV + 1)
+#define NR_SETTINGS	(KVM_WFX_SET_SAMPLE_NS + 1)
 
 /* The numbers are the ABI's, so they are spelt out instead of taken from the header. */
 static const struct {
@@ -27,6 +27,8 @@ static const struct {
 	{ 6, 1, "pv", "preempted" },		{ 6, 2, "pv", "defer" },
 	{ 6, 4, "pv", "spinlock" },		{ 6, 8, "pv", "idle" },
 	{ 6, 0, "pv", "none" },			{ 6, 13, "pv", "preempted spinlock idle" },
+	{ 7, ~0ULL, "sample_ns", "auto" },	{ 7, 0, "sample_ns", "0" },
+	{ 7, 10000, "sample_ns", "10000" },	{ 7, 10000000, "sample_ns", "10000000" },
 };
 
 static const struct kvm_enable_cap bad[] = {
@@ -43,6 +45,8 @@ static const struct kvm_enable_cap bad[] = {
 	{ .args = { KVM_WFX_SET_PARK_NS, 10000001 } },
 	{ .args = { KVM_WFX_SET_PARK_NS, KVM_WFX_SPIN_AUTO } },
 	{ .args = { KVM_WFX_SET_DEFER_NS, 1000001 } },
+	{ .args = { KVM_WFX_SET_SAMPLE_NS, 9999 } },
+	{ .args = { KVM_WFX_SET_SAMPLE_NS, 10000001 } },
 	{ .args = { KVM_WFX_SET_PV, KVM_WFX_PV_IDLE << 1 } },
 	{ .args = { KVM_WFX_SET_PV, BIT_ULL(32) | KVM_WFX_PV_IDLE } },
 	{ .args = { KVM_WFX_SET_WFE_TRAP, KVM_WFX_TRAP_ALWAYS, 1, 0 } },

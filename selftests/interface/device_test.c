@@ -200,6 +200,7 @@ WFX_TEST(device, stats_agree_with_binary_stats)
 		"boost_word", "boost_ipi", "boost_pending", "boost_heuristic", "yield_fail",
 		"park_woken", "park_timeout", "parked_ns", "handback", "step_aside",
 		"moved", "gave_way", "entry_trapped", "auto_quick_waits",
+		"sample_work", "sample_wait", "user_stopped",
 		"defer_granted", "defer_overrun", "defer_refused",
 		"auto_alone", "auto_shared", "auto_long_idle", "auto_short_idle",
 		"pv_preempted", "pv_holder_preempted",

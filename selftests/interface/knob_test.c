@@ -54,6 +54,13 @@ FIXTURE_VARIANT_ADD(knob, defer_ns) {
 	.out_of_range = { "1000001", "-1", TOO_BIG_FOR_U32, TOO_BIG_FOR_U64 },
 };
 
+FIXTURE_VARIANT_ADD(knob, sample_ns) {
+	"sample_ns",
+	.good = { "auto", "0", "10000", "10000000" },
+	.invalid = { "stock", "off" },
+	.out_of_range = { "1", "9999", "10000001", "-1", TOO_BIG_FOR_U32 },
+};
+
 FIXTURE_VARIANT_ADD(knob, pv) {
 	"pv",
 	.good = { "none", "spinlock", "preempted idle", "preempted defer spinlock idle" },

@@ -16,6 +16,7 @@ const struct wfx_knob wfx_knobs[WFX_NR_KNOBS + 1] = {
 	{ "park_ns",		"0",		"234567" },
 	{ "defer_ns",		"0",		"34567" },
 	{ "pv",			"none",		"defer idle" },
+	{ "sample_ns",		"0",		"56789" },
 	{ "halt_poll_ns",	"stock",	"45678" },
 	{ "locked",		"0",		"1" },
 };

@@ -7,7 +7,7 @@
 
 #define WFX_CLASS	"/sys/class/kvm_wfx"
 #define WFX_PARAMS	"/sys/module/kvm_wfx/parameters"
-#define WFX_NR_KNOBS	9
+#define WFX_NR_KNOBS	10
 
 /* A test may put this module in the place of ours. */
 #define WFX_WRONG_POLICY	"kvm_wfx_wrong"

@@ -33,11 +33,20 @@ sequence wfx_other_branch,	"ldxr x2, [x0]",  "eor x2, x2, x1", "cbz x0"
 
 sequence wfx_load_over_base,	"ldxr x0, [x0]",  "eor x2, x0, x1", "cbnz x2"
 sequence wfx_eor_over_base,	"ldxr x2, [x0]",  "eor x0, x2, x1", "cbnz x0"
-sequence wfx_load_over_value,	"ldxr x1, [x0]",  "eor x2, x1, x1", "cbnz x2"
 sequence wfx_eor_over_value,	"ldxr x2, [x0]",  "eor x1, x2, x1", "cbnz x1"
 
 begin wfx_bare_wfe
 	wfe
+	ret
+
+	.global	wfx_wfe_then_load
+	.type	wfx_wfe_then_load, %function
+wfx_wfe_then_load:
+	sevl
+1:	wfe
+	ldaxr	x2, [x0]
+	cmp	x2, x1
+	b.ne	1b
 	ret
 
 begin wfx_cmpwait_sp
@@ -65,11 +74,11 @@ untouched wfx_cmpwait_untouched,	ldxr, x
 untouched wfx_cmpwait_untouched32,	ldxr, w
 untouched wfx_cmpwait_untouched8,	ldxrb, w
 
-/* Waits for at most a second. */
+/* Waits for at most a 256th of a second. */
 begin wfx_timed_wait
 	mrs	x3, cntvct_el0
 	mrs	x4, cntfrq_el0
-	add	x3, x3, x4
+	add	x3, x3, x4, lsr #8
 	ldxr	x2, [x0]
 	eor	x2, x2, x1
 	cbnz	x2, 1f

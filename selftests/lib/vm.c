@@ -10,7 +10,10 @@
 #include "skip.h"
 #include "vm.h"
 
-#define PTE_USER	BIT(6)
+#define PTE_READ_ONLY	BIT(7)
+
+/* The linker's */
+extern char __executable_start[], etext[];
 
 static void add_guest_memory(struct wfx_vm *vm)
 {
@@ -19,7 +22,12 @@ static void add_guest_memory(struct wfx_vm *vm)
 
 	TEST_ASSERT_EQ(base, WFX_GUEST_GVA);
 	for (gva_t gva = base; gva < base + size; gva += vm->kvm->page_size)
-		*virt_get_pte_hva(vm->kvm, gva) |= PTE_USER;
+		*virt_get_pte_hva(vm->kvm, gva) |= WFX_PTE_USER;
+
+	/* The host reads user mode's code only if that could, which makes it read-only here. */
+	base = (gva_t)__executable_start;
+	for (gva_t gva = base; gva < (gva_t)etext; gva += vm->kvm->page_size)
+		*virt_get_pte_hva(vm->kvm, gva) |= WFX_PTE_USER | PTE_READ_ONLY;
 }
 
 static void add_vcpus(struct wfx_vm *vm)

@@ -8,6 +8,8 @@
 #include "guest.h"
 #include "thread.h"
 
+#define WFX_PTE_USER	BIT(6)
+
 struct wfx_vcpu {
 	struct kvm_vcpu *kvm;
 	struct wfx_guest *guest;

@@ -9,7 +9,7 @@
 
 CLASS=/sys/class/kvm_wfx
 MAINLINE='wfe_trap=stock wfi_trap=stock yield=stock spin_ns=0 park_ns=0 defer_ns=0'
-MAINLINE="$MAINLINE pv=none halt_poll_ns=stock locked=0"
+MAINLINE="$MAINLINE pv=none sample_ns=0 halt_poll_ns=stock locked=0"
 
 # expect STATUS COMMAND...: leaves COMMAND's output in $dir/out and $dir/err.
 expect()

@@ -76,8 +76,26 @@ test_values_and_units()
 		'pv=Idle, defer' "$(printf ' Yield = IPI\r')"
 	must_have "$id" spin_ns=20000 park_ns=1500000 defer_ns=1234 halt_poll_ns=10000000 \
 		pv=defer,idle yield=ipi
-	wfxctl set vm spin_ns=default park_ns=0 halt_poll_ns=stock pv=none
-	must_have "$id" spin_ns=auto park_ns=0 halt_poll_ns=stock pv=none
+	wfxctl set vm spin_ns=default park_ns=0 halt_poll_ns=stock pv=none sample_ns=50us
+	must_have "$id" spin_ns=auto park_ns=0 halt_poll_ns=stock pv=none sample_ns=50000
+}
+
+# A copy of a VM's directory, less one file, stands for the first release's module.
+test_module_without_sample_ns()
+{
+	paused vm
+	mkdir "$dir/old"
+	for file in "$CLASS/$id"/*; do
+		[ ! -f "$file" ] || cat "$file" >"$dir/old/${file##*/}"
+	done
+	rm "$dir/old/sample_ns"
+	mount --bind "$dir/old" "$CLASS/$id/"
+	got=$(wfxctl get vm sample_ns && wfxctl set vm sample_ns=0 locked=1 &&
+		! wfxctl set vm sample_ns=auto 2>"$dir/err") || got=failed
+	umount "$CLASS/$id/"
+	same "$got" sample_ns=0
+	same "$(cat "$dir/old/locked")" 1
+	holds err 'no sample_ns; it is older'
 }
 
 test_units_as_people_write_them()

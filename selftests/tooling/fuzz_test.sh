@@ -22,6 +22,11 @@ test_decoder()
 	fuzz decode 500000
 }
 
+test_dry_runs()
+{
+	fuzz loop 200000
+}
+
 test_parsers_of_wfxctl()
 {
 	fuzz wfxctl 20000

@@ -92,36 +92,63 @@ WFX_TEST(recognised, wait)
 	expect_recognised(_metadata, vm, word_gpa(vm) + variant->offset, variant->size, value);
 }
 
-WFX_SUITE(fallback);
+/* The host has to run these, and the loop around them, to find the word. */
+WFX_SUITE(other);
 
-FIXTURE_VARIANT(fallback) {
+FIXTURE_VARIANT(other) {
 	wfx_sequence_t *sequence;
 	enum wfx_mode mode;
 };
 
-FIXTURE_VARIANT_ADD(fallback, user_mode) { wfx_cmpwait64, WFX_USER };
-FIXTURE_VARIANT_ADD(fallback, bare_wfe) { wfx_bare_wfe };
-FIXTURE_VARIANT_ADD(fallback, plain_load) { wfx_plain_load };
-FIXTURE_VARIANT_ADD(fallback, subtract) { wfx_subtract };
-FIXTURE_VARIANT_ADD(fallback, other_branch) { wfx_other_branch };
-FIXTURE_VARIANT_ADD(fallback, wfet) { wfx_timed_wait };
-FIXTURE_VARIANT_ADD(fallback, load_over_base) { wfx_load_over_base };
-FIXTURE_VARIANT_ADD(fallback, eor_over_base) { wfx_eor_over_base };
-FIXTURE_VARIANT_ADD(fallback, load_over_value) { wfx_load_over_value };
-FIXTURE_VARIANT_ADD(fallback, eor_over_value) { wfx_eor_over_value };
+FIXTURE_VARIANT_ADD(other, user_mode) { wfx_cmpwait64, WFX_USER };
+FIXTURE_VARIANT_ADD(other, plain_load) { wfx_plain_load };
+FIXTURE_VARIANT_ADD(other, subtract) { wfx_subtract };
+FIXTURE_VARIANT_ADD(other, wfet) { wfx_timed_wait };
+FIXTURE_VARIANT_ADD(other, load_over_base) { wfx_load_over_base };
+FIXTURE_VARIANT_ADD(other, eor_over_base) { wfx_eor_over_base };
+FIXTURE_VARIANT_ADD(other, eor_over_value) { wfx_eor_over_value };
 
-WFX_TEST(fallback, wait)
+static void run_one_sequence(struct wfx_guest *guest)
+{
+	wfx_sequence_t *sequence = guest->sequence;
+
+	for (;;)
+		sequence(&guest->word, WORD);
+}
+
+WFX_TEST(other, wait)
 {
 	struct wfx_vm *vm = create(variant->sequence);
-	struct wfx_guest *guest = vm->vcpu[0].guest;
 
 	if (variant->sequence == wfx_timed_wait && !wfx_vcpu_has_wfxt(vm->vcpu))
 		SKIP(return, "needs FEAT_WFxT");
 
-	/* The word holds its own address, so that a loaded value is a valid pointer too. */
-	guest->word = (u64)guest->address;
-	guest->value = guest->word;
-	run(vm, variant->mode);
+	vm->vcpu[0].guest->word = WORD;
+	wfx_trace_start("kvm_wfx_wait");
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_one_sequence, variant->mode);
+	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= LOOPS);
+	wfx_vm_stop(vm);
+	expect_recognised(_metadata, vm, word_gpa(vm), 8, WORD);
+}
+
+WFX_SUITE(fallback);
+
+FIXTURE_VARIANT(fallback) {
+	wfx_sequence_t *sequence;
+};
+
+/* No branch of theirs depends on the word. */
+FIXTURE_VARIANT_ADD(fallback, bare_wfe) { wfx_bare_wfe };
+FIXTURE_VARIANT_ADD(fallback, other_branch) { wfx_other_branch };
+
+WFX_TEST(fallback, wait)
+{
+	struct wfx_vm *vm = create(variant->sequence);
+
+	wfx_trace_start("kvm_wfx_wait");
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_one_sequence, WFX_MASKED);
+	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= LOOPS);
+	wfx_vm_stop(vm);
 	expect_fallback(_metadata, vm);
 }
 
@@ -135,6 +162,38 @@ WFX_TEST(reading, only_under_yield_waiter)
 	run(vm, WFX_MASKED);
 	EXPECT_EQ(0, wfx_stat(vm, "wait_recognised"));
 	EXPECT_EQ(0, wfx_stat(vm, "wait_fallback"));
+}
+
+WFX_TEST(reading, wait_for_a_value)
+{
+	struct wfx_vm *vm = create(wfx_wfe_then_load);
+	struct wfx_guest *guest = vm->vcpu[0].guest;
+
+	guest->value = WORD;
+	wfx_trace_start("kvm_wfx_wait");
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_USER);
+	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= LOOPS);
+	wfx_vm_stop(vm);
+	expect_recognised(_metadata, vm, word_gpa(vm), 8, WORD);
+	EXPECT_EQ(1, wfx_event_field(wfx_trace_find("*"), "until"));
+}
+
+WFX_TEST(reading, park_ends_at_a_deadline)
+{
+	struct wfx_vm *vm = create(wfx_timed_wait);
+	const struct wfx_event *park;
+
+	if (!wfx_vcpu_has_wfxt(vm->vcpu))
+		SKIP(return, "needs FEAT_WFxT");
+
+	/* Parks double up to this, which is more than the guest ever asks to wait. */
+	wfx_set(vm, "park_ns=10000000");
+	wfx_hog_start();
+	wfx_trace_start("kvm_wfx_park");
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_MASKED);
+	WFX_AWAIT(wfx_stat(vm, "park_timeout") >= LOOPS);
+	for (park = wfx_trace_stop(); park; park = park->next)
+		ASSERT_GE(NSEC_PER_SEC / 256, wfx_event_field(park, "limit_ns"));
 }
 
 WFX_TEST(reading, tagged_address)
@@ -213,6 +272,31 @@ WFX_TEST(reading, resident_memory)
 	EXPECT_TRUE(is_resident(vm));
 }
 
+/* The guest's TLB is not involved, as it never touches the page. */
+WFX_TEST(reading, user_mode_gets_only_what_it_may_read)
+{
+	struct wfx_vm *vm = create_untouched();
+	u64 *pte;
+
+	add_spare_memory(vm, 0);
+	make_resident(vm);
+	pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_USER);
+
+	for (int i = 0; i < LOOPS; i++) {
+		u64 recognised = wfx_stat(vm, "wait_recognised");
+
+		WRITE_ONCE(*pte, *pte | WFX_PTE_USER);
+		WFX_AWAIT(wfx_stat(vm, "wait_recognised") > recognised);
+		WRITE_ONCE(*pte, *pte & ~WFX_PTE_USER);
+		recognised = wfx_stat(vm, "wait_recognised");
+		wfx_vm_await_loops(vm, LOOPS);
+
+		/* One wait may have been under way. */
+		ASSERT_GE(recognised + 1, wfx_stat(vm, "wait_recognised"));
+	}
+}
+
 WFX_TEST(reading, faults_nothing_in)
 {
 	struct wfx_vm *vm = create_untouched();
@@ -273,6 +357,27 @@ WFX_TEST(reading, sets_no_access_flag)
 	EXPECT_EQ(wfx_stat(vm, "wfe_exits"),
 		  wfx_stat(vm, "wait_recognised") + wfx_stat(vm, "wait_fallback"));
 	EXPECT_EQ(before, *pte);
+}
+
+static bool toggle(u64 *pte, u64 bits)
+{
+	WRITE_ONCE(*pte, *pte ^ bits);
+	return true;
+}
+
+WFX_TEST(reading, user_wait_ends_with_its_mapping)
+{
+	struct wfx_vm *vm = create_untouched();
+	u64 *pte;
+
+	add_spare_memory(vm, 0);
+	make_resident(vm);
+	pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
+	wfx_set(vm, "spin_ns=1000000");
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_USER);
+
+	/* The word itself never changes. */
+	WFX_AWAIT(toggle(pte, WFX_PTE_USER) && wfx_stat(vm, "spin_success"));
 }
 
 WFX_TEST(reading, dirties_nothing)

@@ -78,6 +78,11 @@ static bool read_knob(struct vm *vm, enum wfx_knob id)
 	char *text = read_text(vm->dir, wfx_knobs[id].name), *chosen;
 	char *value = vm->policy.value[id];
 
+	/* After an upgrade, the old module runs on until the host is rebooted */
+	if (!text && errno == ENOENT && id == WFX_SAMPLE_NS) {
+		vm->cannot_sample = true;
+		text = must(strdup(wfx_knobs[id].mainline));
+	}
 	if (!text)
 		return false;
 
@@ -283,7 +288,7 @@ static void roll_back(const struct vms *vms, const struct policy *policy, size_t
 		enum wfx_knob id = end % WFX_NR_KNOBS;
 		int error;
 
-		if (!policy->value[id][0])
+		if (!policy->value[id][0] || (id == WFX_SAMPLE_NS && vm->cannot_sample))
 			continue;
 
 		error = -write_text(vm->dir, wfx_knobs[id].name, vm->policy.value[id]);
@@ -308,6 +313,15 @@ int vms_apply(const struct vms *vms, const struct policy *policy)
 
 		if (!policy->value[id][0])
 			continue;
+
+		if (id == WFX_SAMPLE_NS && vm->cannot_sample) {
+			if (policy_has(policy, id, "0") || policy_has(policy, id, "default"))
+				continue;
+			roll_back(vms, policy, i);
+			complain("the loaded module has no sample_ns; it is older than wfxctl");
+			ret = -1;
+			break;
+		}
 
 		error = -write_text(vm->dir, wfx_knobs[id].name, policy->value[id]);
 		if (error && !(vms->all && vm_has_gone(error))) {

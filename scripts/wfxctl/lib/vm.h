@@ -21,6 +21,7 @@ struct vm {
 	pid_t pid;
 	uid_t uid;
 	unsigned int vcpus;
+	bool cannot_sample;	/* the module lacks sample_ns */
 	struct policy policy;
 };
 

@@ -173,6 +173,9 @@ static void count(struct kvm_vcpu *vcpu, struct key *key, enum event event, __u6
 	key->what = vcpu->vcpu_idx;
 	last = entry(&vcpus, key);
 	if (last) {
+		/* A wait that a sample has found is no WFE exit */
+		if (event == EVENT_WFE && counter == last->of[event])
+			return;
 		if (last->of[event] && counter > last->of[event])
 			step = counter - last->of[event];
 		last->of[event] = counter;

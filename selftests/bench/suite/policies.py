@@ -9,7 +9,7 @@ from .model import BUNDLE, BenchError, Case
 Settings = dict[str, str]
 
 STOCK = {"wfe_trap": "stock", "wfi_trap": "stock", "yield": "stock", "spin_ns": "0",
-         "park_ns": "0", "defer_ns": "0", "halt_poll_ns": "stock", "pv": "none"}
+         "park_ns": "0", "defer_ns": "0", "sample_ns": "0", "halt_poll_ns": "stock", "pv": "none"}
 OURS = dict.fromkeys(STOCK, "default") | {"pv": "none"}
 UNLOADED = {"module": "unloaded"}
 LIMIT = {"vcpus": "limit"}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Samples: looking, at an exit, whether the guest spins */
+
+#include "vcpu.h"
+
+static void trace_sample(struct wfx_vcpu *v, bool waits)
+{
+	kvm_wfx_trace(vcpu_of(v), &(struct kvm_wfx_note){ KVM_WFX_NOTE_SAMPLE, .sample = {
+		wfx_sample_period(&v->sampler, &v->settings), waits } });
+}
+
+/*
+ * A loop around sched_yield() spends its time in the kernel. So after a sample there, the
+ * next system call is looked at, and if it is that one, the guest is sampled as it returns.
+ */
+static void follow(struct wfx_vcpu *v)
+{
+	struct kvm_vcpu *vcpu = vcpu_of(v);
+
+	v->sampler.follows = false;
+	if (!v->stop.va && vcpu_mode_priv(vcpu) && kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT))
+		v->stop = (struct wfx_stop){ wfx_read_yield(vcpu) };
+}
+
+/* Returns true if it has answered */
+bool wfx_sample(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
+{
+	struct kvm_vcpu *vcpu = vcpu_of(v);
+	bool returned = !v->stop.size && wfx_has_stopped(v);
+	u64 now;
+
+	if (v->sampler.follows)
+		follow(v);
+	if (!returned && !wfx_sample_is_due(&v->sampler, &v->settings, ktime_get_ns()))
+		return false;
+
+	v->sampler.at = 0;
+	if (!wfx_read_any_loop(v, false)) {
+		vcpu->stat.wfx_sample_work++;
+		trace_sample(v, false);
+		wfx_sampler_miss(&v->sampler, &v->settings);
+		v->sampler.follows = vcpu_mode_priv(vcpu);
+		return false;
+	}
+
+	if (returned)
+		wfx_sampler_retract(&v->sampler);
+
+	vcpu->stat.wfx_sample_wait++;
+	trace_sample(v, true);
+	now = ktime_get_ns();
+	wfx_begin_wait(v, now, true);
+	wfx_word_wait(v, now, answer);
+
+	return true;
+}

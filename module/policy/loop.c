@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A dry run executes a guest's next instructions on a copy of its state. The
+ * guest waits if the run comes back to where it began, twice, and the second pass:
+ *
+ *  - touches no address that the first did not;
+ *  - changes nothing but counters, each of which a pause or a bound comes with;
+ *  - branches on a word that it does not write, and does not compare to a counter.
+ *
+ * Those words are what it waits on.
+ */
+
+#include "machine.h"
+
+#define MAX_STEPS	256
+
+/* What a pass has shown. The masks are of loads; @compared were only found unequal to @others. */
+struct pass {
+	u16 tested, tested_before, compared;
+	u64 others[WFX_MAX_LOADS];
+	bool bounded, pauses, traps;
+};
+
+struct run {
+	struct wfx_machine m;
+	unsigned int steps;
+	/* Of the last conditional branch */
+	u64 test_pc;
+};
+
+static bool at_most_one(u32 set)
+{
+	return !(set & (set - 1));
+}
+
+/*
+ * A branch that comes round with no other test and no load in between ends a
+ * delay loop, which can only leave by it. The counter's last value is not known.
+ */
+static bool skip_delay(struct wfx_machine *m)
+{
+	if (!at_most_one(m->set_regs) || !at_most_one(m->set_cells))
+		return false;
+
+	if (m->set_regs)
+		m->x[__builtin_ctz(m->set_regs)].from |= WFX_GUESSED;
+	if (m->set_cells)
+		m->cells[__builtin_ctz(m->set_cells)].from |= WFX_GUESSED;
+	m->flags.from |= WFX_GUESSED;
+	m->pc = m->test.else_pc;
+
+	return true;
+}
+
+static void note_test(struct pass *pass, const struct wfx_test *test)
+{
+	u16 loads = test->from & WFX_FROM_LOADS;
+	unsigned int i;
+
+	pass->tested_before = pass->tested;
+	pass->bounded |= test->from & WFX_CHANGING;
+	if (!loads || test->from & WFX_CHANGING)
+		return;
+
+	i = __builtin_ctz(loads);
+	if (test->unequal && test->from & WFX_WHOLE && !(pass->tested & loads)) {
+		pass->compared |= loads;
+		pass->others[i] = test->other;
+	} else if (!test->unequal || !(test->from & WFX_WHOLE) || pass->others[i] != test->other) {
+		pass->compared &= ~loads;
+	}
+
+	pass->tested |= loads;
+}
+
+static bool after_test(struct run *run, struct pass *pass, u64 pc)
+{
+	struct wfx_machine *m = &run->m;
+
+	if (pc == run->test_pc && !m->loaded) {
+		/* The length of a delay is not what the guest waits for */
+		pass->tested = pass->tested_before;
+		run->test_pc = 0;
+		return skip_delay(m);
+	}
+
+	note_test(pass, &m->test);
+	run->test_pc = pc;
+	m->set_regs = 0;
+	m->set_cells = 0;
+	m->loaded = false;
+
+	return true;
+}
+
+/* A start inside a delay loop, or a function, is passed by until a word has been tested */
+static bool run_pass(struct run *run, struct pass *pass)
+{
+	struct wfx_machine *m = &run->m;
+
+	*pass = (struct pass){};
+
+	while (run->steps++ < MAX_STEPS && !m->computed) {
+		u64 pc = m->pc;
+		enum wfx_step step = wfx_machine_step(m);
+
+		if (step == WFX_STEP_FAILED || (step == WFX_STEP_TEST && !after_test(run, pass, pc)))
+			return false;
+
+		pass->pauses |= step >= WFX_STEP_PAUSE;
+		pass->traps |= step == WFX_STEP_WFE;
+		if (m->pc == m->guest->pc && m->x[31].bits == m->guest->x[31] &&
+		    pass->tested & ~m->own_loads)
+			return !m->computed;
+	}
+
+	return false;
+}
+
+/* Returns whether anything differs from @before. The first pass finds what carries over. */
+static bool mark_changes(struct wfx_machine *m, u64 *before)
+{
+	bool any = false;
+
+	for (int i = 0; i < 31; i++) {
+		if (m->x[i].bits != before[i] && !(m->x[i].from & WFX_WHOLE)) {
+			m->x[i].from |= WFX_CHANGING;
+			any = true;
+		}
+		before[i] = m->x[i].bits;
+	}
+
+	for (struct wfx_cell *c = m->cells; c < m->cells + m->nr_cells; c++) {
+		if (c->fetched && c->bits != c->first) {
+			c->from |= WFX_CHANGING;
+			c->first = c->bits;
+			any = true;
+		}
+	}
+
+	return any;
+}
+
+static bool list_words(const struct wfx_machine *m, const struct pass *pass, struct wfx_loop *loop)
+{
+	loop->nr_words = 0;
+
+	for (unsigned int i = 0; i < m->nr_loads; i++) {
+		struct wfx_word word = m->loads[i];
+
+		if (!(pass->tested & ~m->own_loads & BIT(i)))
+			continue;
+		if (loop->nr_words == WFX_MAX_WORDS)
+			return false;
+
+		word.until = pass->compared & BIT(i) && pass->others[i] <= wfx_ones(8 * word.size);
+		if (word.until)
+			word.value = pass->others[i];
+		loop->words[loop->nr_words++] = word;
+	}
+
+	return true;
+}
+
+/* Returns true if @guest waits, and then describes the wait in @loop. It spoils @guest->x. */
+bool wfx_read_loop(struct wfx_guest *guest, struct wfx_loop *loop)
+{
+	unsigned int nr_cells, nr_loads;
+	struct run run;
+	struct pass pass;
+
+	wfx_machine_start(&run.m, guest);
+	run.steps = 0;
+	run.test_pc = 0;
+	if (!run_pass(&run, &pass))
+		return false;
+
+	mark_changes(&run.m, guest->x);
+	nr_cells = run.m.nr_cells;
+	nr_loads = run.m.nr_loads;
+	if (!run_pass(&run, &pass) || run.m.nr_cells != nr_cells || run.m.nr_loads != nr_loads)
+		return false;
+
+	loop->counts = mark_changes(&run.m, guest->x);
+	loop->traps = pass.traps;
+
+	return (!loop->counts || pass.bounded || pass.pauses) && list_words(&run.m, &pass, loop);
+}

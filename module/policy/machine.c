@@ -1,0 +1,525 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Executes the A64 instructions that waits are made of, on a copy of a guest's
+ * state, and follows where each value is from. Any other instruction ends the
+ * run: code that multiplies, uses vectors or reads a clock is not such a wait.
+ */
+
+#include "decode.h"
+#include "machine.h"
+
+#define FIELD(hi, lo)	((insn >> (lo)) & GENMASK((hi) - (lo), 0))
+#define RD		FIELD(4, 0)
+#define RN		FIELD(9, 5)
+#define RT2		FIELD(14, 10)
+#define RM		FIELD(20, 16)
+#define WIDE		FIELD(31, 31)
+#define SIZE		(1U << FIELD(31, 30))
+
+#define SP		31
+#define LR		30
+
+#define FLAG_V		BIT(0)
+#define FLAG_C		BIT(1)
+#define FLAG_Z		BIT(2)
+#define FLAG_N		BIT(3)
+
+/* Above it, a signed pointer has its authentication code */
+#define POINTER_BITS		48
+
+static s64 extend(u64 bits, unsigned int width)
+{
+	return (s64)(bits << (64 - width)) >> (64 - width);
+}
+
+static unsigned int width_of(bool wide)
+{
+	return wide ? 64 : 32;
+}
+
+static struct wfx_value derived(u64 bits, u16 from)
+{
+	return (struct wfx_value){ bits, from & ~WFX_WHOLE };
+}
+
+static struct wfx_value narrow(struct wfx_value v, bool wide)
+{
+	return wide ? v : (struct wfx_value){ (u32)v.bits, v.from & ~WFX_WHOLE_X };
+}
+
+/* For these two, register 31 is zero */
+static struct wfx_value get(const struct wfx_machine *m, unsigned int reg, bool wide)
+{
+	return reg == SP ? (struct wfx_value){} : narrow(m->x[reg], wide);
+}
+
+static void set_sp(struct wfx_machine *m, unsigned int reg, bool wide, struct wfx_value v)
+{
+	m->x[reg] = narrow(v, wide);
+	m->set_regs |= BIT(reg);
+}
+
+static void set(struct wfx_machine *m, unsigned int reg, bool wide, struct wfx_value v)
+{
+	if (reg != SP)
+		set_sp(m, reg, wide, v);
+}
+
+static u64 sign_and_zero(u64 bits, bool wide)
+{
+	return (bits >> (width_of(wide) - 1) ? FLAG_N : 0) | (bits ? 0 : FLAG_Z);
+}
+
+static struct wfx_value add(struct wfx_machine *m, u32 insn, struct wfx_value a, struct wfx_value b,
+			    bool sets_flags)
+{
+	unsigned int top = width_of(WIDE) - 1;
+	bool minus = FIELD(30, 30);
+	u64 mask = wfx_ones(top + 1), addend = (minus ? ~b.bits : b.bits) & mask;
+	u64 sum = (a.bits + addend + minus) & mask;
+
+	if (sets_flags) {
+		m->flags = derived(sign_and_zero(sum, WIDE), a.from | b.from);
+		m->flags.bits |= (minus ? sum <= a.bits : sum < a.bits) ? FLAG_C : 0;
+		m->flags.bits |= ((a.bits ^ sum) & (addend ^ sum)) >> top & FLAG_V;
+
+		if (minus && (!a.from || !b.from)) {
+			m->flags.from = a.from | b.from;
+			m->compared = a.from ? b.bits : a.bits;
+		}
+	}
+
+	return derived(sum, a.from | b.from);
+}
+
+static struct wfx_value logic(struct wfx_machine *m, u32 insn, struct wfx_value a,
+			      struct wfx_value b)
+{
+	u64 bits = FIELD(30, 29) == 1 ? a.bits | b.bits :
+		   FIELD(30, 29) == 2 ? a.bits ^ b.bits : a.bits & b.bits;
+
+	if (FIELD(30, 29) == 3)
+		m->flags = derived(sign_and_zero(bits, WIDE), a.from | b.from);
+
+	return derived(bits, a.from | b.from);
+}
+
+static bool holds(const struct wfx_machine *m, unsigned int cond)
+{
+	/* For each pair of conditions, the values of NZCV that meet the first */
+	static const u16 met[] = { 0xf0f0, 0xcccc, 0xff00, 0xaaaa, 0x0c0c, 0xaa55, 0x0a05 };
+
+	return cond >= 14 || (met[cond / 2] >> m->flags.bits & 1) != (cond & 1);
+}
+
+static u64 rotate(u64 bits, unsigned int by, unsigned int width)
+{
+	return by ? (bits >> by | bits << (width - by)) & wfx_ones(width) : bits;
+}
+
+/* Returns 0 for a reserved encoding */
+static u64 bitmask(u32 insn)
+{
+	unsigned int pattern = FIELD(22, 22) << 6 | (~FIELD(15, 10) & 0x3f), width = 64;
+	u64 bits;
+
+	while (width > pattern)
+		width /= 2;
+	if (width < 2 || width > width_of(WIDE) || FIELD(15, 10) % width == width - 1)
+		return 0;
+
+	bits = rotate(wfx_ones(FIELD(15, 10) % width + 1), FIELD(21, 16) % width, width);
+	for (; width < width_of(WIDE); width *= 2)
+		bits |= bits << width;
+
+	return bits;
+}
+
+/* SBFM and UBFM, which are all shifts and extensions */
+static bool move_field(struct wfx_machine *m, u32 insn)
+{
+	unsigned int r = FIELD(21, 16), s = FIELD(15, 10), width = width_of(WIDE);
+	struct wfx_value v = get(m, RN, WIDE);
+	u64 bits;
+
+	if (FIELD(29, 29) || FIELD(22, 22) != WIDE || r >= width || s >= width)
+		return false;
+
+	bits = FIELD(30, 30) ? v.bits & wfx_ones(s + 1) : extend(v.bits, s + 1);
+	if (s < r)
+		bits <<= width - r;
+	else
+		bits = FIELD(30, 30) ? bits >> r : (s64)bits >> r;
+	set(m, RD, WIDE, derived(bits, v.from));
+
+	return true;
+}
+
+static bool move_wide(struct wfx_machine *m, u32 insn)
+{
+	unsigned int shift = 16 * FIELD(22, 21);
+	struct wfx_value v = FIELD(30, 29) == 3 ? get(m, RD, WIDE) : (struct wfx_value){};
+	u64 bits = (v.bits & ~(0xffffULL << shift)) | (u64)FIELD(20, 5) << shift;
+
+	set(m, RD, WIDE, derived(FIELD(30, 29) ? bits : ~bits, v.from));
+
+	return FIELD(30, 29) != 1 && shift < width_of(WIDE);
+}
+
+static bool with_immediate(struct wfx_machine *m, u32 insn, u64 pc)
+{
+	struct wfx_value v = {};
+	bool flags;
+
+	switch (FIELD(25, 23)) {
+	case 0 ... 1:	/* ADR, ADRP */
+		v.bits = extend(FIELD(23, 5) << 2 | FIELD(30, 29), 21);
+		v.bits = WIDE ? (pc & ~0xfffULL) + (v.bits << 12) : pc + v.bits;
+		set(m, RD, true, v);
+		return true;
+	case 2:
+		flags = FIELD(29, 29);
+		v.bits = FIELD(21, 10) << 12 * FIELD(22, 22);
+		v = add(m, insn, narrow(m->x[RN], WIDE), v, flags);
+		break;
+	case 4:
+		flags = FIELD(30, 29) == 3;
+		v.bits = bitmask(insn);
+		if (!v.bits)
+			return false;
+		v = logic(m, insn, get(m, RN, WIDE), v);
+		break;
+	case 5:
+		return move_wide(m, insn);
+	case 6:
+		return move_field(m, insn);
+	default:
+		return false;
+	}
+
+	if (flags)
+		set(m, RD, WIDE, v);
+	else
+		set_sp(m, RD, WIDE, v);
+
+	return true;
+}
+
+static struct wfx_value shifted(struct wfx_value v, u32 insn)
+{
+	unsigned int by = FIELD(15, 10), width = width_of(WIDE);
+	u64 bits = FIELD(23, 22) == 0 ? v.bits << by :
+		   FIELD(23, 22) == 1 ? v.bits >> by :
+		   FIELD(23, 22) == 2 ? extend(v.bits, width) >> by : rotate(v.bits, by, width);
+
+	return by ? derived(bits & wfx_ones(width), v.from) : v;
+}
+
+static struct wfx_value extended(struct wfx_value v, u32 insn, unsigned int shift)
+{
+	unsigned int width = 8 << FIELD(14, 13);
+	u64 bits = FIELD(15, 15) ? extend(v.bits, width) : v.bits & wfx_ones(width);
+
+	return derived(bits << shift, v.from);
+}
+
+static void compare_if(struct wfx_machine *m, u32 insn, struct wfx_value a, struct wfx_value b)
+{
+	u16 from = m->flags.from;
+
+	if (holds(m, FIELD(15, 12)))
+		add(m, insn, a, FIELD(11, 11) ? (struct wfx_value){ RM } : b, true);
+	else
+		m->flags.bits = FIELD(3, 0);
+
+	m->flags = derived(m->flags.bits, m->flags.from | from);
+}
+
+static void select_if(struct wfx_machine *m, u32 insn, struct wfx_value a, struct wfx_value b)
+{
+	if (!holds(m, FIELD(15, 12)))
+		a = derived((FIELD(30, 30) ? ~b.bits : b.bits) + FIELD(10, 10), b.from);
+
+	set(m, RD, WIDE, derived(a.bits, a.from | m->flags.from));
+}
+
+static bool with_registers(struct wfx_machine *m, u32 insn)
+{
+	struct wfx_value a = get(m, RN, WIDE), b = get(m, RM, WIDE);
+	bool flags = FIELD(29, 29), in_range = FIELD(15, 10) < width_of(WIDE);
+
+	if ((insn & 0x3fe00410) == 0x3a400000) {
+		compare_if(m, insn, a, b);
+		return true;
+	}
+	if ((insn & 0x3fe00800) == 0x1a800000) {
+		select_if(m, insn, a, b);
+		return true;
+	}
+
+	/* A counter may be compared, and a delay doubled */
+	if (a.from & b.from & WFX_CHANGING && RD != SP && (RN != RM || FIELD(15, 10)))
+		m->computed = true;
+
+	if ((insn & 0x7fe0ffe0) == 0x2a0003e0) {
+		set(m, RD, WIDE, b);
+	} else if ((insn & 0x1f000000) == 0x0a000000 && in_range) {
+		b = shifted(b, insn);
+		b.bits ^= FIELD(21, 21) ? wfx_ones(width_of(WIDE)) : 0;
+		set(m, RD, WIDE, logic(m, insn, a, b));
+	} else if ((insn & 0x1f200000) == 0x0b000000 && in_range && FIELD(23, 22) != 3) {
+		set(m, RD, WIDE, add(m, insn, a, shifted(b, insn), flags));
+	} else if ((insn & 0x1fe00000) == 0x0b200000 && FIELD(12, 10) <= 4) {
+		b = narrow(extended(b, insn, FIELD(12, 10)), WIDE);
+		a = add(m, insn, narrow(m->x[RN], WIDE), b, flags);
+		if (RD != SP || !flags)
+			set_sp(m, RD, WIDE, a);
+	} else {
+		return false;
+	}
+
+	return true;
+}
+
+/* @opc is 0 to store, 1 to load, and 2 or 3 to extend the sign to 64 or 32 bits */
+static bool transfer(struct wfx_machine *m, u64 va, unsigned int size, unsigned int opc,
+		     unsigned int reg)
+{
+	struct wfx_value v;
+
+	if (!opc)
+		return wfx_store(m, va, size, get(m, reg, true));
+	if ((opc == 3 && size >= sizeof(u32)) || !wfx_load(m, va, size, &v))
+		return false;
+
+	set(m, reg, opc != 3, opc == 1 ? v : derived(extend(v.bits, 8 * size), v.from));
+
+	return true;
+}
+
+/* @mode is 1 to index the base afterwards, and 3 to do so before */
+static u64 index_base(struct wfx_machine *m, u32 insn, s64 offset, unsigned int mode)
+{
+	struct wfx_value base = m->x[RN];
+
+	if (mode & 1)
+		set_sp(m, RN, true, derived(base.bits + offset, base.from));
+
+	return base.bits + (mode == 1 ? 0 : offset);
+}
+
+static bool transfer_pair(struct wfx_machine *m, u32 insn)
+{
+	unsigned int size = WIDE ? sizeof(u64) : sizeof(u32);
+	u64 va = index_base(m, insn, extend(FIELD(21, 15), 7) * size, FIELD(24, 23));
+
+	return transfer(m, va, size, FIELD(22, 22), RD) &&
+	       transfer(m, va + size, size, FIELD(22, 22), RT2);
+}
+
+static bool compare_and_swap(struct wfx_machine *m, u32 insn)
+{
+	u64 va = m->x[RN].bits, expected = get(m, RM, true).bits & wfx_ones(8 * SIZE);
+	struct wfx_value old;
+
+	if (!wfx_load(m, va, SIZE, &old) || (old.bits == expected && !transfer(m, va, SIZE, 0, RD)))
+		return false;
+
+	set(m, RM, true, old);
+
+	return true;
+}
+
+/* LDADD, LDCLR, LDEOR, LDSET and SWP */
+static bool update(struct wfx_machine *m, u32 insn)
+{
+	struct wfx_value old, v = get(m, RM, true);
+	unsigned int op = FIELD(15, 12);
+
+	if ((op > 3 && op != 8) || !wfx_load(m, m->x[RN].bits, SIZE, &old))
+		return false;
+
+	if (op != 8)
+		v = derived(op == 0 ? old.bits + v.bits : op == 1 ? old.bits & ~v.bits :
+			    op == 2 ? old.bits ^ v.bits : old.bits | v.bits, old.from | v.from);
+	if (!wfx_store(m, m->x[RN].bits, SIZE, v))
+		return false;
+
+	set(m, RD, true, old);
+
+	return true;
+}
+
+static bool load_or_store(struct wfx_machine *m, u32 insn)
+{
+	unsigned int opc = FIELD(23, 22), scale = FIELD(31, 30);
+	struct wfx_value offset;
+	u64 va = m->x[RN].bits;
+
+	if (m->x[RN].from & WFX_GUESSED)
+		return false;
+
+	if ((insn & 0x7e000000) == 0x28000000)
+		return transfer_pair(m, insn);
+	if ((insn & 0x3fa07c00) == 0x08a07c00)
+		return compare_and_swap(m, insn);
+	/* LDAPR */
+	if ((insn & 0x3ffffc00) == 0x38bfc000)
+		return transfer(m, va, SIZE, 1, RD);
+	if ((insn & 0x3f200c00) == 0x38200000)
+		return update(m, insn);
+
+	/* Exclusive, acquiring or releasing. An exclusive store succeeds. */
+	if ((insn & 0x3f207c00) == 0x08007c00) {
+		if (!transfer(m, va, SIZE, opc & 1, RD))
+			return false;
+		if (!opc)
+			set(m, RM, false, (struct wfx_value){});
+		return true;
+	}
+
+	if ((insn & 0x3f000000) == 0x39000000) {
+		va += FIELD(21, 10) << scale;
+	} else if ((insn & 0x3f200000) == 0x38000000 && FIELD(11, 10) != 2) {
+		va = index_base(m, insn, extend(FIELD(20, 12), 9), FIELD(11, 10));
+	} else if ((insn & 0x3f204c00) == 0x38204800) {
+		offset = extended(get(m, RM, true), insn, FIELD(12, 12) * scale);
+		if (offset.from & WFX_GUESSED)
+			return false;
+		va += offset.bits;
+	} else {
+		return false;
+	}
+
+	/* PRFM */
+	return (scale == 3 && opc == 2) || transfer(m, va, SIZE, opc, RD);
+}
+
+static enum wfx_step branch_if(struct wfx_machine *m, bool taken, u64 target, struct wfx_test test)
+{
+	m->test = test;
+	m->test.else_pc = taken ? m->pc : target;
+	if (taken)
+		m->pc = target;
+
+	return test.from & WFX_GUESSED ? WFX_STEP_FAILED : WFX_STEP_TEST;
+}
+
+static enum wfx_step hint(struct wfx_machine *m, unsigned int number)
+{
+	switch (number) {
+	case 0 ... 1:	/* NOP, YIELD */
+		return WFX_STEP_PAUSE;
+	case 2:
+		return WFX_STEP_WFE;
+	case 3:		/* WFI */
+		return WFX_STEP_FAILED;
+	case 28 ... 31:	/* AUTIASP and its like. PACIASP, as a NOP, leaves nothing to undo. */
+		m->x[LR].bits = (m->x[LR].bits & wfx_ones(POINTER_BITS)) | (m->pc & ~wfx_ones(POINTER_BITS));
+		return WFX_STEP_DONE;
+	default:
+		return WFX_STEP_DONE;
+	}
+}
+
+static enum wfx_step read_thread_reg(struct wfx_machine *m, u32 insn, enum wfx_thread_reg reg)
+{
+	if (reg != WFX_TPIDR_EL0 && !m->guest->kernel)
+		return WFX_STEP_FAILED;
+
+	set(m, RD, true, (struct wfx_value){ m->guest->thread_reg(m->guest->context, reg) });
+
+	return WFX_STEP_DONE;
+}
+
+static enum wfx_step system_insn(struct wfx_machine *m, u32 insn)
+{
+	if ((insn & 0xfffff01f) == 0xd503201f)
+		return hint(m, FIELD(11, 5));
+	/* WFET */
+	if ((insn & 0xffffffe0) == 0xd5031000)
+		return WFX_STEP_WFE;
+	/* CLREX and the barriers, of which the last two are ISB and SB */
+	if ((insn & 0xfffff01f) == 0xd503301f && FIELD(7, 5) >= 2 && FIELD(7, 5) != 3)
+		return FIELD(7, 5) >= 6 ? WFX_STEP_PAUSE : WFX_STEP_DONE;
+
+	if (insn == WFX_INSN_SVC && !m->guest->kernel && m->x[8].bits == WFX_NR_SCHED_YIELD) {
+		set(m, 0, true, (struct wfx_value){});
+		return WFX_STEP_PAUSE;
+	}
+
+	switch (insn - RD) {
+	case 0xd5384100:
+		return read_thread_reg(m, insn, WFX_SP_EL0);
+	case 0xd53bd040:
+		return read_thread_reg(m, insn, WFX_TPIDR_EL0);
+	case 0xd538d080:
+		return read_thread_reg(m, insn, WFX_TPIDR_EL1);
+	default:
+		return WFX_STEP_FAILED;
+	}
+}
+
+static enum wfx_step control(struct wfx_machine *m, u32 insn, u64 pc)
+{
+	u64 target = pc + 4 * extend(FIELD(23, 5), 19);
+	struct wfx_value v;
+
+	if ((insn & 0xff000000) == 0x54000000)
+		return branch_if(m, holds(m, FIELD(3, 0)), target, (struct wfx_test){
+			m->flags.from, FIELD(3, 1) == 0 && !(m->flags.bits & FLAG_Z), m->compared });
+
+	if ((insn & 0x7e000000) == 0x34000000) {
+		v = get(m, RD, WIDE);
+		return branch_if(m, !!v.bits == FIELD(24, 24), target,
+				 (struct wfx_test){ v.from, v.bits });
+	}
+	if ((insn & 0x7e000000) == 0x36000000) {
+		v = get(m, RD, true);
+		return branch_if(m, (v.bits >> (WIDE << 5 | FIELD(23, 19)) & 1) == FIELD(24, 24),
+				 pc + 4 * extend(FIELD(18, 5), 14), (struct wfx_test){ v.from });
+	}
+
+	/* B and BL; BR, BLR and RET */
+	if ((insn & 0x7c000000) == 0x14000000) {
+		m->pc = pc + 4 * extend(FIELD(25, 0), 26);
+		set(m, WIDE ? LR : SP, true, (struct wfx_value){ pc + 4 });
+	} else if ((insn & 0xff9ffc1f) == 0xd61f0000 && !(m->x[RN].from & WFX_GUESSED)) {
+		m->pc = get(m, RN, true).bits;
+		set(m, FIELD(21, 21) ? LR : SP, true, (struct wfx_value){ pc + 4 });
+	} else {
+		return system_insn(m, insn);
+	}
+
+	return WFX_STEP_DONE;
+}
+
+void wfx_machine_start(struct wfx_machine *m, const struct wfx_guest *guest)
+{
+	/* No line starts at that address */
+	*m = (struct wfx_machine){ guest, .flags = { guest->nzcv }, .pc = guest->pc, .line_va = 1 };
+
+	for (int i = 0; i <= SP; i++)
+		m->x[i].bits = guest->x[i];
+}
+
+enum wfx_step wfx_machine_step(struct wfx_machine *m)
+{
+	u64 pc = m->pc;
+	bool done;
+	u32 insn;
+
+	if (!wfx_fetch(m, &insn))
+		return WFX_STEP_FAILED;
+
+	m->pc += sizeof(insn);
+	if (FIELD(28, 26) == 5)
+		return control(m, insn, pc);
+
+	if (FIELD(28, 26) == 4)
+		done = with_immediate(m, insn, pc);
+	else
+		done = FIELD(27, 25) == 5 ? with_registers(m, insn) : load_or_store(m, insn);
+
+	return done ? WFX_STEP_DONE : WFX_STEP_FAILED;
+}
