@@ -24,12 +24,12 @@ static void note_first_word(struct wfx_vcpu *v, const struct wfx_word *word)
 static bool read_cmpwait(struct wfx_vcpu *v)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
+	u64 start = *vcpu_pc(vcpu) - (WFX_SEQ_LEN - 1) * sizeof(u32);
 	u32 insns[WFX_SEQ_LEN];
 	struct wfx_seq seq;
 	struct wfx_word word;
 
-	if (kvm_wfx_peek(vcpu, *vcpu_pc(vcpu) + sizeof(u32) - sizeof(insns), insns, sizeof(insns)) ||
-	    !wfx_decode(insns, &seq))
+	if (kvm_wfx_peek(vcpu, start, insns, sizeof(insns)) || !wfx_decode(insns, &seq))
 		return false;
 
 	word = (struct wfx_word){

@@ -277,7 +277,8 @@ void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 	changed = kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED;
 	if (v->wait.sampled)
 		wfx_sampler_waited(&v->sampler, &v->settings,
-				   (struct wfx_sample_view){ v->wait.doubtful, v->wait.slow, changed });
+				   (struct wfx_sample_view){ v->wait.doubtful, v->wait.slow,
+							     changed });
 	else
 		wfx_sampler_miss(&v->sampler, &v->settings);
 

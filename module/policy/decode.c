@@ -74,5 +74,6 @@ bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq)
 /* @insn ends in a system call */
 bool wfx_is_yield(const u32 insn[WFX_YIELD_LEN])
 {
-	return is(insn[0], OP_MOVZ | WFX_NR_SCHED_YIELD << 5 | 8, INSN_SF) && insn[1] == WFX_INSN_SVC;
+	return is(insn[0], OP_MOVZ | WFX_NR_SCHED_YIELD << 5 | 8, INSN_SF) &&
+	       insn[1] == WFX_INSN_SVC;
 }

@@ -104,7 +104,8 @@ static bool run_pass(struct run *run, struct pass *pass)
 		u64 pc = m->pc;
 		enum wfx_step step = wfx_machine_step(m);
 
-		if (step == WFX_STEP_FAILED || (step == WFX_STEP_TEST && !after_test(run, pass, pc)))
+		if (step == WFX_STEP_FAILED ||
+		    (step == WFX_STEP_TEST && !after_test(run, pass, pc)))
 			return false;
 
 		pass->pauses |= step >= WFX_STEP_PAUSE;

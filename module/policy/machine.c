@@ -8,13 +8,13 @@
 #include "decode.h"
 #include "machine.h"
 
-#define FIELD(hi, lo)	((insn >> (lo)) & GENMASK((hi) - (lo), 0))
+#define FIELD(hi, lo)	field(insn, hi, lo)
 #define RD		FIELD(4, 0)
 #define RN		FIELD(9, 5)
 #define RT2		FIELD(14, 10)
 #define RM		FIELD(20, 16)
 #define WIDE		FIELD(31, 31)
-#define SIZE		(1U << FIELD(31, 30))
+#define SIZE		BIT(FIELD(31, 30))
 
 #define SP		31
 #define LR		30
@@ -25,7 +25,12 @@
 #define FLAG_N		BIT(3)
 
 /* Above it, a signed pointer has its authentication code */
-#define POINTER_BITS		48
+#define POINTER_MASK	wfx_ones(48)
+
+static __always_inline u64 field(u32 insn, unsigned int hi, unsigned int lo)
+{
+	return insn >> lo & wfx_ones(hi - lo + 1);
+}
 
 static s64 extend(u64 bits, unsigned int width)
 {
@@ -247,6 +252,7 @@ static bool with_registers(struct wfx_machine *m, u32 insn)
 {
 	struct wfx_value a = get(m, RN, WIDE), b = get(m, RM, WIDE);
 	bool flags = FIELD(29, 29), in_range = FIELD(15, 10) < width_of(WIDE);
+	unsigned int rd = RD, rm = RM;
 
 	if ((insn & 0x3fe00410) == 0x3a400000) {
 		compare_if(m, insn, a, b);
@@ -258,7 +264,7 @@ static bool with_registers(struct wfx_machine *m, u32 insn)
 	}
 
 	/* A counter may be compared, and a delay doubled */
-	if (a.from & b.from & WFX_CHANGING && RD != SP && (RN != RM || FIELD(15, 10)))
+	if (a.from & b.from & WFX_CHANGING && rd != SP && (rm != RN || FIELD(15, 10)))
 		m->computed = true;
 
 	if ((insn & 0x7fe0ffe0) == 0x2a0003e0) {
@@ -272,7 +278,7 @@ static bool with_registers(struct wfx_machine *m, u32 insn)
 	} else if ((insn & 0x1fe00000) == 0x0b200000 && FIELD(12, 10) <= 4) {
 		b = narrow(extended(b, insn, FIELD(12, 10)), WIDE);
 		a = add(m, insn, narrow(m->x[RN], WIDE), b, flags);
-		if (RD != SP || !flags)
+		if (rd != SP || !flags)
 			set_sp(m, RD, WIDE, a);
 	} else {
 		return false;
@@ -415,7 +421,7 @@ static enum wfx_step hint(struct wfx_machine *m, unsigned int number)
 	case 3:		/* WFI */
 		return WFX_STEP_FAILED;
 	case 28 ... 31:	/* AUTIASP and its like. PACIASP, as a NOP, leaves nothing to undo. */
-		m->x[LR].bits = (m->x[LR].bits & wfx_ones(POINTER_BITS)) | (m->pc & ~wfx_ones(POINTER_BITS));
+		m->x[LR].bits = (m->x[LR].bits & POINTER_MASK) | (m->pc & ~POINTER_MASK);
 		return WFX_STEP_DONE;
 	default:
 		return WFX_STEP_DONE;
@@ -467,7 +473,7 @@ static enum wfx_step control(struct wfx_machine *m, u32 insn, u64 pc)
 
 	if ((insn & 0xff000000) == 0x54000000)
 		return branch_if(m, holds(m, FIELD(3, 0)), target, (struct wfx_test){
-			m->flags.from, FIELD(3, 1) == 0 && !(m->flags.bits & FLAG_Z), m->compared });
+			m->flags.from, !FIELD(3, 1) && !(m->flags.bits & FLAG_Z), m->compared });
 
 	if ((insn & 0x7e000000) == 0x34000000) {
 		v = get(m, RD, WIDE);

@@ -52,7 +52,7 @@ struct wfx_test {
 struct wfx_machine {
 	const struct wfx_guest *guest;
 
-	/* x[31] is the stack pointer. @compared is what the @flags have compared a whole load to. */
+	/* x[31] is the stack pointer. The @flags may have @compared a whole load to that. */
 	struct wfx_value x[32], flags;
 	u64 pc, compared;
 
@@ -63,7 +63,7 @@ struct wfx_machine {
 	u16 own_loads;
 	struct wfx_cell cells[WFX_MAX_CELLS];
 
-	/* For loop.c to clear: registers and cells that were written, and whether there was a load */
+	/* For loop.c to clear: what has been written, and whether there was a load */
 	u32 set_regs, set_cells;
 	bool loaded;
 	/* Two changing values have been mixed */

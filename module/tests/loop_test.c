@@ -96,7 +96,8 @@ static void bounded_counts_and_back_off(struct kunit *test)
 {
 	expect_one(test, LOOP("0: ldr w2, [x0]; cbz w2, 1f; add x3, x3, #1; cmp x3, #999; b.ne 0b;"
 			      "1:"), 4, 0, true, true);
-	expect_one(test, LOOP("0: ldr w2, [x0]; add x3, x3, #1; isb; cbnz w2, 0b"), 4, 0, true, true);
+	expect_one(test, LOOP("0: ldr w2, [x0]; add x3, x3, #1; isb; cbnz w2, 0b"), 4, 0, true,
+		   true);
 
 	/* Stopped outside the delay, and inside it */
 	expect_one(test, LOOP("0: mov x3, #9999; 1: isb; subs x3, x3, #1; b.ne 1b;"

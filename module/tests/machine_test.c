@@ -52,7 +52,8 @@ static void expect_same(struct kunit *test, const u64 *functions, size_t nr)
 
 		wfx_machine_start(m, &guest);
 		while (m->pc != RETURN)
-			KUNIT_ASSERT_NE_MSG(test, wfx_machine_step(m), WFX_STEP_FAILED, "in %zu", i % nr);
+			KUNIT_ASSERT_NE_MSG(test, wfx_machine_step(m), WFX_STEP_FAILED, "in %zu",
+					    i % nr);
 
 		KUNIT_ASSERT_EQ_MSG(test, m->x[0].bits, on_the_cpu(guest.pc, a, b),
 				    "in %zu, with %llx and %llx", i % nr, a, b);
@@ -100,7 +101,8 @@ static void arithmetic(struct kunit *test)
 		FUNCTION("eor w0, w1, #0xf000000f; and x0, x0, #0xffffffffffffff7f"),
 		FUNCTION("mov x0, #-9; movk x0, #77, lsl #32; mov w3, #-7000; eor x0, x0, x3"),
 		FUNCTION("mov x0, x1; movk w0, #1, lsl #16; mov w3, w2; eor x0, x0, x3"),
-		FUNCTION("lsl x0, x1, #5; asr x3, x2, #9; lsr w4, w2, #1; eor x0, x0, x3; add x0, x0, x4"),
+		FUNCTION("lsl x0, x1, #5; asr x3, x2, #9; lsr w4, w2, #1; eor x0, x0, x3;"
+			 "add x0, x0, x4"),
 		FUNCTION("sbfx x0, x1, #3, #7; sbfiz w3, w2, #4, #9; eor x0, x0, x3"),
 		FUNCTION("ubfx x0, x1, #30, #7; ubfiz x3, x2, #4, #9; sxtw x4, w1; eor x0, x0, x3;"
 			 "add x0, x0, x4; asr w3, w2, #4; add x0, x0, x3"),
@@ -117,8 +119,8 @@ static void loads_and_stores(struct kunit *test)
 		FUNCTION("ldrsb x3, [x0, #7]; ldrsh w4, [x0, #6]; ldrsw x0, [x0, #12];"
 			 "add x0, x0, x3; eor x0, x0, x4"),
 		FUNCTION("strb w1, [x0, #3]; strh w2, [x0, #6]; ldr x0, [x0]"),
-		FUNCTION("ldr x3, [x0, #16]!; ldr w4, [x0], #-8; ldur x5, [x0, #-8]; add x0, x0, x3;"
-			 "add x0, x0, x4; add x0, x0, x5"),
+		FUNCTION("ldr x3, [x0, #16]!; ldr w4, [x0], #-8; ldur x5, [x0, #-8];"
+			 "add x0, x0, x3; add x0, x0, x4; add x0, x0, x5"),
 		FUNCTION("and x1, x1, #7; mov w3, #-1; add x4, x0, #8; ldr x5, [x4, w3, sxtw #3];"
 			 "prfm pldl1keep, [x0]; ldrb w0, [x0, x1]; add x0, x0, x5"),
 		FUNCTION("stp x1, x2, [sp, #-32]!; ldp w3, w4, [sp, #8]; ldp x0, x5, [sp], #32;"

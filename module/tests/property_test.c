@@ -193,7 +193,8 @@ static void numbers_have_their_ranges(struct kunit *test)
 	for (int i = 0; i < ROUNDS; i++) {
 		enum wfx_knob knob = below(WFX_NR_KNOBS);
 		u64 n = near_an_edge(knob);
-		bool good = is_documented(knob, n), is_auto = (knob == WFX_SPIN_NS || knob == WFX_SAMPLE_NS) && n == ~0ULL;
+		bool good = is_documented(knob, n);
+		bool is_auto = (knob == WFX_SPIN_NS || knob == WFX_SAMPLE_NS) && n == ~0ULL;
 		int value = UNTOUCHED;
 
 		if (knob < WFX_NR_CAP_KNOBS) {

@@ -13,6 +13,9 @@
 /* The largest exclusives reservation granule: a store within it would end a wait. */
 #define WFX_GRANULE	2048
 
+/* The linker's bounds of the program's code, which is the guest's too. */
+extern char __executable_start[], etext[];
+
 enum wfx_mode {
 	WFX_MASKED,	/* EL1, interrupts masked */
 	WFX_UNMASKED,	/* EL1 */

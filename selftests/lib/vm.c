@@ -12,9 +12,6 @@
 
 #define PTE_READ_ONLY	BIT(7)
 
-/* The linker's */
-extern char __executable_start[], etext[];
-
 static void add_guest_memory(struct wfx_vm *vm)
 {
 	size_t size = vm_page_align(vm->kvm, sizeof(struct wfx_guest) * WFX_MAX_VCPUS);

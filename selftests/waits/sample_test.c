@@ -28,9 +28,10 @@ static void spin_bounded(void *word, u64 value)
 
 static void spin_backing_off(void *word, u64 value)
 {
-	for (u64 delay = 1; READ_ONCE(*(u64 *)word) == value; delay = delay < 64 ? 2 * delay : delay) {
+	for (u64 delay = 1; READ_ONCE(*(u64 *)word) == value;) {
 		for (u64 i = 0; i < delay; i++)
 			asm volatile("isb");
+		delay = delay < 64 ? 2 * delay : delay;
 	}
 }
 

@@ -9,6 +9,9 @@
 #define LOOPS		50
 #define MDSCR_MDE	BIT(15)
 
+#define SYS_DBGWVR0_EL1	sys_reg(2, 0, 0, 0, 6)
+#define SYS_DBGWCR0_EL1	sys_reg(2, 0, 0, 0, 7)
+
 /* Enabled, in EL0, for a store to any of eight bytes. */
 #define WATCH_STORES	(1 | 2 << 1 | 2 << 3 | 0xff << 5)
 
@@ -115,8 +118,8 @@ WFX_TEST(unlock, guest_keeps_its_own_watchpoint)
 	vm_install_sync_handler(vm->kvm, VECTOR_SYNC_LOWER_64, ESR_ELx_EC_WATCHPT_LOW,
 				count_and_skip);
 	for (int i = 0; i < NR_VCPUS; i++) {
-		set_reg(&vm->vcpu[i], SYS_DBGWVRn_EL1(0), (u64)&wfx_guest_of(i)->value);
-		set_reg(&vm->vcpu[i], SYS_DBGWCRn_EL1(0), WATCH_STORES);
+		set_reg(&vm->vcpu[i], SYS_DBGWVR0_EL1, (u64)&wfx_guest_of(i)->value);
+		set_reg(&vm->vcpu[i], SYS_DBGWCR0_EL1, WATCH_STORES);
 		set_reg(&vm->vcpu[i], SYS_OSLSR_EL1, OSLSR_EL1_OSLM_IMPLEMENTED);
 		set_reg(&vm->vcpu[i], SYS_MDSCR_EL1, MDSCR_MDE);
 	}

@@ -24,7 +24,7 @@ static void send_or_spin(int index)
 	absent--;
 	if (index) {
 		/* A bare loop would be a wait, which the host can find. */
-		for (unsigned long work = index; !atomic_load_explicit(&done, memory_order_relaxed);)
+		for (long work = index; !atomic_load_explicit(&done, memory_order_relaxed);)
 			asm volatile("mul %0, %0, %0" : "+r" (work));
 		return;
 	}
