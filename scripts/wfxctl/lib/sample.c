@@ -103,9 +103,6 @@ static int sample_add(struct sample *sample, const struct vm *vm, bool counters)
 	}
 
 	vm_sample_free(&s);
-	if (error == ENOENT && !faccessat(vm->dir, "stats/wfe_exits", F_OK, 0) &&
-	    faccessat(vm->dir, "vcpu_stats", F_OK, 0) && !faccessat(vm->dir, "pid", F_OK, 0))
-		return complain("the loaded kvm_wfx is older than wfxctl: it lacks vcpu_stats");
 
 	return sample->vms.all && vm_has_gone(error) ? 0 : vm_complain(vm, file, error);
 }
