@@ -349,9 +349,13 @@ static unsigned int early_ends(void)
 /* The guest never exits by itself, and yet these end before their bound. */
 WFX_TEST(defer, ends_with_the_counted_section)
 {
-	struct wfx_vm *vm = start_counted(create_counted("defer", 2 * DEFER_NS, 0));
+	struct wfx_vm *vm;
 
 	wfx_need_part("hints");
+	/* A busy emulator stops either CPU for longer than a deferral. */
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
+
+	vm = start_counted(create_counted("defer", 2 * DEFER_NS, 0));
 	wfx_thread_start(WFX_TEST_CPU, flip_count, &vm->vcpu->guest->value);
 	wfx_hog_start();
 	WFX_AWAIT(early_ends() >= 2 * GRANTS);

@@ -4,7 +4,6 @@
 
 #define LOOPS		50
 #define LEASES		20
-#define SLOW_EXIT_US	5
 
 WFX_SUITE(wfe_auto);
 
@@ -83,7 +82,7 @@ static struct wfx_vm *start_quick_waits(void)
 {
 	struct wfx_vm *vm;
 
-	wfx_need_exits_under(SLOW_EXIT_US);
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
 	vm = wfx_vm_create(2, "wfe_trap=auto yield=waiter spin_ns=auto park_ns=default");
 	wfx_vcpu_start(vm, 0, WFX_BOTH_CPUS, wfx_run_ring, WFX_UNMASKED);
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_ring, WFX_UNMASKED);

@@ -4,7 +4,6 @@
 
 #define NR_VCPUS	4
 #define LOOPS		50
-#define SLOW_EXIT_US	5
 
 /* After so long a run, no timer probes a vCPU. */
 #define LONG_RUN_US	40
@@ -78,7 +77,7 @@ WFX_TEST(convoy, vcpus_step_aside)
 	struct wfx_vm *vm;
 
 	/* A convoy is known by its short runs, and no run is shorter than an exit. */
-	wfx_need_exits_under(SLOW_EXIT_US);
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
 
 	vm = start_convoy();
 	WFX_AWAIT(wfx_stat(vm, "step_aside"));
