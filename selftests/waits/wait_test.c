@@ -253,6 +253,15 @@ static void make_resident(struct wfx_vm *vm)
 	WRITE_ONCE(*(u64 *)addr_gva2hva(vm->kvm, SPARE_GVA), 0);
 }
 
+static struct wfx_vm *create_resident(void)
+{
+	struct wfx_vm *vm = create_untouched();
+
+	add_spare_memory(vm, 0);
+	make_resident(vm);
+	return vm;
+}
+
 static bool is_resident(struct wfx_vm *vm)
 {
 	unsigned char vec;
@@ -263,10 +272,8 @@ static bool is_resident(struct wfx_vm *vm)
 
 WFX_TEST(reading, resident_memory)
 {
-	struct wfx_vm *vm = create_untouched();
+	struct wfx_vm *vm = create_resident();
 
-	add_spare_memory(vm, 0);
-	make_resident(vm);
 	run(vm, WFX_MASKED);
 	expect_recognised(_metadata, vm, addr_gva2gpa(vm->kvm, SPARE_GVA), 8, 0);
 	EXPECT_TRUE(is_resident(vm));
@@ -275,12 +282,9 @@ WFX_TEST(reading, resident_memory)
 /* The guest's TLB is not involved, as it never touches the page. */
 WFX_TEST(reading, user_mode_gets_only_what_it_may_read)
 {
-	struct wfx_vm *vm = create_untouched();
-	u64 *pte;
+	struct wfx_vm *vm = create_resident();
+	u64 *pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
 
-	add_spare_memory(vm, 0);
-	make_resident(vm);
-	pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_USER);
 
 	for (int i = 0; i < LOOPS; i++) {
@@ -343,11 +347,9 @@ WFX_TEST(reading, mmio)
 
 WFX_TEST(reading, sets_no_access_flag)
 {
-	struct wfx_vm *vm = create_untouched();
+	struct wfx_vm *vm = create_resident();
 	u64 *pte, before;
 
-	add_spare_memory(vm, 0);
-	make_resident(vm);
 	set_tcr_bits(vm, TCR_HA);
 	pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
 	before = *pte & ~PTE_AF;
@@ -367,12 +369,9 @@ static bool toggle(u64 *pte, u64 bits)
 
 WFX_TEST(reading, user_wait_ends_with_its_mapping)
 {
-	struct wfx_vm *vm = create_untouched();
-	u64 *pte;
+	struct wfx_vm *vm = create_resident();
+	u64 *pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
 
-	add_spare_memory(vm, 0);
-	make_resident(vm);
-	pte = virt_get_pte_hva(vm->kvm, SPARE_GVA);
 	wfx_set(vm, "spin_ns=1000000");
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_USER);
 
