@@ -9,7 +9,8 @@
 
 static const struct kvm_wfx_ops wfx_ops = {
 	.version	= KVM_WFX_OPS_VERSION,
-	.settings	= GENMASK(WFX_NR_CAP_KNOBS - 1, 0),
+	.settings	= GENMASK(WFX_NR_CAP_KNOBS - 1, 0) |
+			  BIT(KVM_WFX_SET_VCPU_WFE_TRAP) | BIT(KVM_WFX_SET_VCPU_WFI_TRAP),
 	.attach		= wfx_attach,
 	.detach		= wfx_detach,
 	.first_run	= wfx_first_run,

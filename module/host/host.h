@@ -18,12 +18,19 @@ enum wfx_set {
 	WFX_NR_SETS
 };
 
-/* Only the first two members are for other rooms */
+#define WFX_INHERIT	(-1)
+
+/* For each vCPU that there could be, a wfx_trap_mode in place of the VM's, or WFX_INHERIT */
+struct wfx_overrides {
+	s8 mode[KVM_MAX_VCPUS];
+};
+
+/* Only the first two members are for other rooms, and @overrides for the one that sets it */
 struct wfx_vm {
 	struct kvm_wfx_policy policy;
 	struct kvm *kvm;
 
-	/* A vCPU copies @settings under @lock when @generation has moved on */
+	/* A vCPU copies @settings and its @overrides under @lock when @generation has moved on */
 	raw_spinlock_t lock;
 	unsigned long generation;
 	struct wfx_settings settings;
@@ -34,6 +41,8 @@ struct wfx_vm {
 	unsigned long resting_until;
 
 	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
+
+	struct wfx_overrides overrides[KVM_WFX_NR_INSNS];
 };
 
 /* A trap state is a reason and, in bit 0, "does not trap" */
@@ -44,6 +53,8 @@ extern unsigned int wfx_parts;
 
 void wfx_vm_init(struct wfx_vm *vm, struct kvm *kvm);
 void wfx_vm_configure(struct wfx_vm *vm, const struct wfx_settings *settings);
+void wfx_vm_override(struct wfx_vm *vm, enum kvm_wfx_insn insn,
+		     const struct wfx_overrides *overrides);
 u8 wfx_trap_state(struct kvm_vcpu *vcpu, enum kvm_wfx_insn insn);
 void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry);
 void wfx_event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_event ev);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Samples: looking, at an exit, whether the guest spins */
 
+#include "spun.h"
 #include "vcpu.h"
 
 static void trace_sample(struct wfx_vcpu *v, bool waits)
@@ -48,6 +49,7 @@ bool wfx_sample(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 
 	vcpu->stat.wfx_sample_wait++;
 	trace_sample(v, true);
+	wfx_spun_begin(v);
 	now = ktime_get_ns();
 	wfx_begin_wait(v, now, true);
 	wfx_word_wait(v, now, answer);

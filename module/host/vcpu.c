@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where events arrive; a vCPU's settings, and its way on and off its CPU */
 
+#include "spun.h"
 #include "vcpu.h"
 
 unsigned int wfx_parts __read_mostly;
@@ -9,6 +10,7 @@ void wfx_vm_init(struct wfx_vm *vm, struct kvm *kvm)
 {
 	vm->kvm = kvm;
 	raw_spin_lock_init(&vm->lock);
+	memset(vm->overrides, WFX_INHERIT, sizeof(vm->overrides));
 }
 
 /* At least once before the first callback. kvm_wfx_policy_changed() brings it into force. */
@@ -20,6 +22,24 @@ void wfx_vm_configure(struct wfx_vm *vm, const struct wfx_settings *settings)
 	WRITE_ONCE(vm->generation, vm->generation + 1);
 }
 
+/* As for wfx_vm_configure() */
+void wfx_vm_override(struct wfx_vm *vm, enum kvm_wfx_insn insn,
+		     const struct wfx_overrides *overrides)
+{
+	guard(raw_spinlock_irqsave)(&vm->lock);
+
+	vm->overrides[insn] = *overrides;
+	WRITE_ONCE(vm->generation, vm->generation + 1);
+}
+
+static enum wfx_trap_mode mode_of(struct wfx_vm *vm, struct wfx_vcpu *v, enum kvm_wfx_insn insn,
+				  enum wfx_trap_mode inherited)
+{
+	int mode = vm->overrides[insn].mode[vcpu_of(v)->vcpu_idx];
+
+	return mode == WFX_INHERIT ? inherited : mode;
+}
+
 /* With a copy, one callback sees one set of settings, less those of missing parts */
 void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 {
@@ -27,6 +47,8 @@ void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 
 	scoped_guard(raw_spinlock_irqsave, &vm->lock) {
 		v->settings = vm->settings;
+		v->settings.wfe = mode_of(vm, v, KVM_WFX_WFE, vm->settings.wfe);
+		v->settings.wfi = mode_of(vm, v, KVM_WFX_WFI, vm->settings.wfi);
 		v->generation = vm->generation;
 	}
 
@@ -108,6 +130,7 @@ static void load(struct wfx_vcpu *v, bool others_ran)
 	if (v->last_cpu != smp_processor_id())
 		v->other_cpu = v->last_cpu;
 	v->runnable = 0;
+	wfx_spun_load(v);
 
 	if (!wfx_off_cpu(v))
 		return;
@@ -163,6 +186,7 @@ static void put(struct wfx_vcpu *v)
 	wfx_mark(v->vm, v, WFX_CALLED, false);
 	WRITE_ONCE(v->last_cpu, smp_processor_id());
 
+	wfx_spun_put(v);
 	v->creditor = NULL;
 	v->switch_start = 0;
 	wfx_convoy_stop(&v->convoy);

@@ -18,6 +18,13 @@ struct wfx_stop {
 	unsigned long until;
 };
 
+/* Time has been counted up to @since, for the wait at @pc. It runs on while @waiting. */
+struct wfx_spun {
+	u64 since;
+	unsigned long pc;
+	bool waiting;
+};
+
 /* Lives in the kernel's vCPU. Only its own callbacks use it, but where a comment says more. */
 struct wfx_vcpu {
 	struct wfx_vm *vm;
@@ -54,6 +61,7 @@ struct wfx_vcpu {
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */
 
 	struct wfx_stop stop;
+	struct wfx_spun spun;
 
 	/*
 	 * Siblings read @start, @recognised and the first word, which has a size only in user

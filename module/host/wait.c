@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A wait, from its trap or its sample to its end */
 
+#include "spun.h"
 #include "vcpu.h"
 
 /* Its words have been published, or it waits for a kick */
@@ -223,6 +224,7 @@ void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	u64 now;
 
 	v->switch_start = 0;
+	wfx_spun_begin(v);
 	wfx_check_reach(v);
 	approach = wfx_choose_approach(&v->settings, wfx_longest_park(v),
 				       kvm_wfx_awaits_kick(vcpu_of(v)), v->stands_back);
@@ -263,8 +265,9 @@ static void expect_unlock(struct wfx_vcpu *v)
 
 void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 {
-	bool changed;
+	bool changed = v->wait.recognised && kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED;
 
+	wfx_spun_end(v, changed);
 	v->hunger.spare_exits -= !!v->hunger.spare_exits;
 
 	if (!v->wait.recognised) {
@@ -274,7 +277,6 @@ void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 		return;
 	}
 
-	changed = kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED;
 	if (v->wait.sampled)
 		wfx_sampler_waited(&v->sampler, &v->settings,
 				   (struct wfx_sample_view){ v->wait.doubtful, v->wait.slow,

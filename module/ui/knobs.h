@@ -15,6 +15,10 @@ enum wfx_knob {
 
 #define WFX_PARK_MIN_NS	10000
 
+/* The first knobs can be overridden for single vCPUs, in the files vcpu_<knob> */
+#define WFX_NR_VCPU_KNOBS	(WFX_WFI_TRAP + 1)
+#define WFX_INHERIT_WORD	"inherit"
+
 struct wfx_knob_type {
 	const char *name;	/* of its file, its module parameter and its key */
 	enum {

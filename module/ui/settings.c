@@ -116,9 +116,15 @@ int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, bool by_vmm)
 	return 0;
 }
 
-int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg)
+int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg, unsigned int vcpu)
 {
-	int value, ret = wfx_knob_from_cap(setting, arg, &value);
+	struct wfx_device *d = to_wfx_device(p, vm.policy);
+	int value;
 
-	return ret ?: wfx_set(to_wfx_device(p, vm.policy), setting, value, true);
+	if (setting == KVM_WFX_SET_VCPU_WFE_TRAP)
+		return wfx_override_from_cap(d, KVM_WFX_WFE, vcpu, arg);
+	if (setting == KVM_WFX_SET_VCPU_WFI_TRAP)
+		return wfx_override_from_cap(d, KVM_WFX_WFI, vcpu, arg);
+
+	return wfx_knob_from_cap(setting, arg, &value) ?: wfx_set(d, setting, value, true);
 }

@@ -40,6 +40,7 @@ static struct attribute *stat_attrs[] = {
 	STAT(sample_wait),
 	STAT(spin_success),
 	STAT(spin_fail),
+	STAT(spun_ns),
 	STAT(boost_word),
 	STAT(boost_ipi),
 	STAT(boost_pending),
@@ -83,13 +84,13 @@ static void format_vcpu(struct kvm_vcpu *vcpu, char *line)
 
 	scoped_guard(read_lock, &vcpu->pid_lock)
 		task = pid_task(vcpu->pid, PIDTYPE_PID);
-	len = scnprintf(line, LINE_SIZE, "%d %d %llu %llu %llu %llu %llu %llu",
+	len = scnprintf(line, LINE_SIZE, "%d %d %llu %llu %llu %llu %llu %llu %llu",
 			vcpu->vcpu_idx, task ? task_pid_nr(task) : 0,
 			task ? READ_ONCE(task->sched_info.run_delay) : 0,
 			READ_ONCE(stat->wfx_parked_ns), READ_ONCE(stat->wfe_exit_stat),
 			READ_ONCE(stat->wfi_exit_stat),
 			READ_ONCE(stat->wfx_park_woken) + READ_ONCE(stat->wfx_park_timeout),
-			READ_ONCE(stat->wfx_yield_fail));
+			READ_ONCE(stat->wfx_yield_fail), READ_ONCE(stat->wfx_spun_ns));
 	memset(line + len, ' ', LINE_SIZE - len);
 	line[LINE_SIZE - 1] = '\n';
 }

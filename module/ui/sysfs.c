@@ -21,14 +21,19 @@ static ssize_t knob_show(struct device *dev, struct device_attribute *attr, char
 	return wfx_knob_format(knob, READ_ONCE(to_wfx_device(dev, dev)->knobs[knob]), true, buf);
 }
 
+/* A terminating NUL is harmless; text behind one would be dropped unseen */
+static bool hides_text(const char *buf, size_t count)
+{
+	return memchr_inv(buf + strlen(buf), 0, count - strlen(buf));
+}
+
 static ssize_t knob_store(struct device *dev, struct device_attribute *attr,
 			  const char *buf, size_t count)
 {
 	enum wfx_knob knob = attr - knob_attrs;
 	int value, ret;
 
-	/* A terminating NUL is harmless; text behind one would be dropped unseen */
-	if (memchr_inv(buf + strlen(buf), 0, count - strlen(buf)))
+	if (hides_text(buf, count))
 		return -EINVAL;
 
 	ret = wfx_knob_parse(knob, buf, wfx_param(knob), &value) ?:
@@ -36,6 +41,35 @@ static ssize_t knob_store(struct device *dev, struct device_attribute *attr,
 
 	return ret ?: count;
 }
+
+struct override_attribute {
+	struct device_attribute attr;
+	enum kvm_wfx_insn insn;
+};
+
+static enum kvm_wfx_insn insn_of(struct device_attribute *attr)
+{
+	return container_of(attr, struct override_attribute, attr)->insn;
+}
+
+static ssize_t override_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return wfx_overrides_show(to_wfx_device(dev, dev), insn_of(attr), buf);
+}
+
+static ssize_t override_store(struct device *dev, struct device_attribute *attr,
+			      const char *buf, size_t count)
+{
+	int ret = hides_text(buf, count) ? -EINVAL :
+		  wfx_overrides_store(to_wfx_device(dev, dev), insn_of(attr), buf);
+
+	return ret ?: count;
+}
+
+static struct override_attribute override_attrs[] = {
+	{ __ATTR(vcpu_wfe_trap, 0644, override_show, override_store), KVM_WFX_WFE },
+	{ __ATTR(vcpu_wfi_trap, 0644, override_show, override_store), KVM_WFX_WFI },
+};
 
 static struct kvm_wfx_vm *creator(struct device *dev)
 {
@@ -101,6 +135,8 @@ VM_ATTR(wfe_state, emit_states, vm_of(dev), KVM_WFX_WFE);
 VM_ATTR(wfi_state, emit_states, vm_of(dev), KVM_WFX_WFI);
 
 static struct attribute *vm_attrs[] = {
+	&override_attrs[0].attr.attr,
+	&override_attrs[1].attr.attr,
 	&dev_attr_pid.attr,
 	&dev_attr_uid.attr,
 	&dev_attr_comm.attr,

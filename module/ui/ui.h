@@ -12,7 +12,7 @@ struct wfx_device {
 	struct device dev;
 	unsigned long name;
 
-	/* Held to write @knobs; files are read without it */
+	/* Held to write @knobs, whose files are read without it, and for @vm's overrides */
 	struct mutex lock;
 	int knobs[WFX_NR_KNOBS];
 
@@ -34,7 +34,12 @@ void wfx_settings_init(void);
 void wfx_settings_start(struct wfx_device *d, bool existing);
 int wfx_param(enum wfx_knob knob);
 int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, bool by_vmm);
-int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg);
+int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg, unsigned int vcpu);
+
+/* override.c */
+int wfx_overrides_store(struct wfx_device *d, enum kvm_wfx_insn insn, const char *text);
+int wfx_overrides_show(struct wfx_device *d, enum kvm_wfx_insn insn, char *page);
+int wfx_override_from_cap(struct wfx_device *d, enum kvm_wfx_insn insn, unsigned int vcpu, u64 arg);
 
 /* device.c, sysfs.c, stats.c, kernel.c */
 struct kvm_wfx_policy *wfx_attach(struct kvm *kvm, bool existing);

@@ -74,7 +74,7 @@ static void run_cooperating(struct wfx_guest *guest)
 static void call_capability(struct wfx_vm *vm, u64 *state)
 {
 	const u64 values[] = { 0, 1, 2, 3, 3, 4, 15, 10000, 100000, 1000000, ~0ULL };
-	int err = wfx_enable_cap(vm, wfx_random_below(state, 8), wfx_random_of(state, values));
+	int err = wfx_enable_cap(vm, wfx_random_below(state, 10), wfx_random_of(state, values));
 
 	TEST_ASSERT(!err || err == EINVAL || err == EPERM, "The capability failed with %d", err);
 	if (!err)
@@ -181,6 +181,7 @@ static bool touch(const char *path, const char *text)
 
 static void write_knobs(u64 *state)
 {
+	const char *const overrides[] = { "notrap 0", "trap 1-3", "stock 1", "inherit", "inherit" };
 	glob_t dirs = {}, files = {};
 	const char *dir;
 
@@ -197,6 +198,9 @@ static void write_knobs(u64 *state)
 		if (touch(wfx_format("%s/%s", dir, knob->name), wfx_random_of(state, values)))
 			did(KNOB);
 	}
+
+	touch(wfx_format("%s/vcpu_wf%c_trap", dir, wfx_random(state) % 2 ? 'e' : 'i'),
+	      wfx_random_of(state, overrides));
 
 	glob(wfx_format("%s/[cvw]*", dir), 0, NULL, &files);
 	glob(wfx_format("%s/stats/park*", dir), GLOB_APPEND, NULL, &files);

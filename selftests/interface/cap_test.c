@@ -4,7 +4,7 @@
 
 #include "../lib/harness.h"
 
-#define NR_SETTINGS	(KVM_WFX_SET_SAMPLE_NS + 1)
+#define NR_SETTINGS	(KVM_WFX_SET_VCPU_WFI_TRAP + 1)
 
 /* The numbers are the ABI's, so they are spelt out instead of taken from the header. */
 static const struct {

@@ -196,7 +196,7 @@ static void run_wait_and_idle(struct wfx_guest *guest)
 WFX_TEST(device, stats_agree_with_binary_stats)
 {
 	static const char * const names[] = {
-		"wait_recognised", "wait_fallback", "spin_success", "spin_fail",
+		"wait_recognised", "wait_fallback", "spin_success", "spin_fail", "spun_ns",
 		"boost_word", "boost_ipi", "boost_pending", "boost_heuristic", "yield_fail",
 		"park_woken", "park_timeout", "parked_ns", "handback", "step_aside",
 		"moved", "gave_way", "entry_trapped", "auto_quick_waits",
