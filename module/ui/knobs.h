@@ -15,9 +15,11 @@ enum wfx_knob {
 
 #define WFX_PARK_MIN_NS	10000
 
-/* The first knobs can be overridden for single vCPUs, in the files vcpu_<knob> */
-#define WFX_NR_VCPU_KNOBS	(WFX_WFI_TRAP + 1)
+/* A VM's writable files: the knobs, and then the overrides of the first two for single vCPUs */
+enum { WFX_VCPU_WFE_TRAP = WFX_NR_KNOBS, WFX_VCPU_WFI_TRAP, WFX_NR_KEYS };
+
 #define WFX_INHERIT_WORD	"inherit"
+#define WFX_PRESET_PREFIX	"preset "
 
 struct wfx_knob_type {
 	const char *name;	/* of its file, its module parameter and its key */
@@ -55,5 +57,11 @@ struct wfx_knob_type {
 }
 
 extern const struct wfx_knob_type wfx_knobs[WFX_NR_KNOBS];
+
+static inline const char *wfx_key_name(int key)
+{
+	return key < WFX_NR_KNOBS ? wfx_knobs[key].name :
+	       key == WFX_VCPU_WFE_TRAP ? "vcpu_wfe_trap" : "vcpu_wfi_trap";
+}
 
 #endif /* KVM_WFX_KNOBS_H */

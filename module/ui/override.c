@@ -34,14 +34,22 @@ static int parse_line(char *line, struct wfx_overrides *overrides)
 	return 0;
 }
 
-static void put_in_force(struct wfx_device *d, enum kvm_wfx_insn insn,
-			 const struct wfx_overrides *overrides)
+static enum kvm_wfx_insn insn_of(int key)
 {
-	wfx_vm_override(&d->vm, insn, overrides);
+	return key == WFX_VCPU_WFE_TRAP ? KVM_WFX_WFE : KVM_WFX_WFI;
+}
+
+static void put_in_force(struct wfx_device *d, int key, const struct wfx_overrides *overrides,
+			 enum wfx_writer writer)
+{
+	if (!wfx_claim(d, key, writer))
+		return;
+
+	wfx_vm_override(&d->vm, insn_of(key), overrides);
 	kvm_wfx_policy_changed(d->vm.kvm);
 }
 
-int wfx_overrides_store(struct wfx_device *d, enum kvm_wfx_insn insn, const char *text)
+int wfx_overrides_store(struct wfx_device *d, int key, const char *text, enum wfx_writer writer)
 {
 	char *copy __free(kfree) = kstrdup(text, GFP_KERNEL);
 	struct wfx_overrides overrides;
@@ -52,7 +60,7 @@ int wfx_overrides_store(struct wfx_device *d, enum kvm_wfx_insn insn, const char
 
 	guard(mutex)(&d->lock);
 
-	overrides = d->vm.overrides[insn];
+	overrides = d->vm.overrides[insn_of(key)];
 	rest = strim(copy);
 	while ((line = strsep(&rest, "\n"))) {
 		int ret = parse_line(strim(line), &overrides);
@@ -61,12 +69,12 @@ int wfx_overrides_store(struct wfx_device *d, enum kvm_wfx_insn insn, const char
 			return ret;
 	}
 
-	put_in_force(d, insn, &overrides);
+	put_in_force(d, key, &overrides, writer);
 
 	return 0;
 }
 
-int wfx_overrides_show(struct wfx_device *d, enum kvm_wfx_insn insn, char *page)
+int wfx_overrides_show(struct wfx_device *d, int key, char *page)
 {
 	const char *const *words = wfx_knobs[WFX_WFE_TRAP].words;
 	int len = 0;
@@ -77,7 +85,7 @@ int wfx_overrides_show(struct wfx_device *d, enum kvm_wfx_insn insn, char *page)
 		DECLARE_BITMAP(vcpus, KVM_MAX_VCPUS) = {};
 
 		for (unsigned int i = 0; i < KVM_MAX_VCPUS; i++)
-			__assign_bit(i, vcpus, d->vm.overrides[insn].mode[i] == mode);
+			__assign_bit(i, vcpus, d->vm.overrides[insn_of(key)].mode[i] == mode);
 
 		if (!bitmap_empty(vcpus, KVM_MAX_VCPUS))
 			len += sysfs_emit_at(page, len, "%s %*pbl\n", words[mode], KVM_MAX_VCPUS,
@@ -87,7 +95,7 @@ int wfx_overrides_show(struct wfx_device *d, enum kvm_wfx_insn insn, char *page)
 	return len ?: sysfs_emit(page, WFX_INHERIT_WORD "\n");
 }
 
-int wfx_override_from_cap(struct wfx_device *d, enum kvm_wfx_insn insn, unsigned int vcpu, u64 arg)
+int wfx_override_from_cap(struct wfx_device *d, int key, unsigned int vcpu, u64 arg)
 {
 	struct wfx_overrides overrides;
 	int mode = WFX_INHERIT;
@@ -100,9 +108,9 @@ int wfx_override_from_cap(struct wfx_device *d, enum kvm_wfx_insn insn, unsigned
 	if (d->knobs[WFX_LOCKED])
 		return -EPERM;
 
-	overrides = d->vm.overrides[insn];
+	overrides = d->vm.overrides[insn_of(key)];
 	overrides.mode[vcpu] = mode;
-	put_in_force(d, insn, &overrides);
+	put_in_force(d, key, &overrides, WFX_FROM_VMM);
 
 	return 0;
 }

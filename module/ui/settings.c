@@ -102,12 +102,34 @@ void wfx_settings_start(struct wfx_device *d, bool existing)
 	publish(d);
 }
 
-int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, bool by_vmm)
+/*
+ * Returns whether a write is to be made. A preset comes from udev, at any moment of the
+ * VMM's set-up, and has to leave the same result whether it is early or late.
+ */
+bool wfx_claim(struct wfx_device *d, int key, enum wfx_writer writer)
+{
+	enum wfx_writer last = d->writers[key];
+
+	lockdep_assert_held(&d->lock);
+
+	if (writer == WFX_FROM_PRESET &&
+	    (last == WFX_FROM_ADMIN || (last == WFX_FROM_VMM && !d->knobs[WFX_LOCKED])))
+		return false;
+
+	WRITE_ONCE(d->writers[key], writer);
+
+	return true;
+}
+
+int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, enum wfx_writer writer)
 {
 	guard(mutex)(&d->lock);
 
-	if (by_vmm && (d->knobs[WFX_LOCKED] || (knob == WFX_DEFER_NS && value > wfx_param(knob))))
+	if (writer == WFX_FROM_VMM &&
+	    (d->knobs[WFX_LOCKED] || (knob == WFX_DEFER_NS && value > wfx_param(knob))))
 		return -EPERM;
+	if (!wfx_claim(d, knob, writer))
+		return 0;
 
 	WRITE_ONCE(d->knobs[knob], value);
 	publish(d);
@@ -122,9 +144,9 @@ int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg, un
 	int value;
 
 	if (setting == KVM_WFX_SET_VCPU_WFE_TRAP)
-		return wfx_override_from_cap(d, KVM_WFX_WFE, vcpu, arg);
+		return wfx_override_from_cap(d, WFX_VCPU_WFE_TRAP, vcpu, arg);
 	if (setting == KVM_WFX_SET_VCPU_WFI_TRAP)
-		return wfx_override_from_cap(d, KVM_WFX_WFI, vcpu, arg);
+		return wfx_override_from_cap(d, WFX_VCPU_WFI_TRAP, vcpu, arg);
 
-	return wfx_knob_from_cap(setting, arg, &value) ?: wfx_set(d, setting, value, true);
+	return wfx_knob_from_cap(setting, arg, &value) ?: wfx_set(d, setting, value, WFX_FROM_VMM);
 }

@@ -5,71 +5,68 @@
 
 #include <linux/cgroup.h>
 
-/* Filled in from the table of knobs */
-static struct device_attribute knob_attrs[WFX_NR_KNOBS];
-static struct attribute *knob_list[WFX_NR_KNOBS + 1];
+/* Filled in from the names of the keys */
+static struct device_attribute key_attrs[WFX_NR_KEYS];
+static struct attribute *key_list[WFX_NR_KEYS + 1];
 
 static struct wfx_vm *vm_of(struct device *dev)
 {
 	return &to_wfx_device(dev, dev)->vm;
 }
 
-static ssize_t knob_show(struct device *dev, struct device_attribute *attr, char *buf)
+static ssize_t key_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	enum wfx_knob knob = attr - knob_attrs;
+	struct wfx_device *d = to_wfx_device(dev, dev);
+	int key = attr - key_attrs;
 
-	return wfx_knob_format(knob, READ_ONCE(to_wfx_device(dev, dev)->knobs[knob]), true, buf);
+	if (key >= WFX_NR_KNOBS)
+		return wfx_overrides_show(d, key, buf);
+
+	return wfx_knob_format(key, READ_ONCE(d->knobs[key]), true, buf);
 }
 
-/* A terminating NUL is harmless; text behind one would be dropped unseen */
-static bool hides_text(const char *buf, size_t count)
+static ssize_t key_store(struct device *dev, struct device_attribute *attr,
+			 const char *buf, size_t count)
 {
-	return memchr_inv(buf + strlen(buf), 0, count - strlen(buf));
-}
+	struct wfx_device *d = to_wfx_device(dev, dev);
+	enum wfx_writer writer = WFX_FROM_ADMIN;
+	int key = attr - key_attrs, value, ret;
 
-static ssize_t knob_store(struct device *dev, struct device_attribute *attr,
-			  const char *buf, size_t count)
-{
-	enum wfx_knob knob = attr - knob_attrs;
-	int value, ret;
-
-	if (hides_text(buf, count))
+	/* A terminating NUL is harmless; text behind one would be dropped unseen */
+	if (memchr_inv(buf + strlen(buf), 0, count - strlen(buf)))
 		return -EINVAL;
 
-	ret = wfx_knob_parse(knob, buf, wfx_param(knob), &value) ?:
-	      wfx_set(to_wfx_device(dev, dev), knob, value, false);
+	buf = skip_spaces(buf);
+	if (!strncasecmp(buf, WFX_PRESET_PREFIX, strlen(WFX_PRESET_PREFIX))) {
+		buf += strlen(WFX_PRESET_PREFIX);
+		writer = WFX_FROM_PRESET;
+	}
+
+	if (key >= WFX_NR_KNOBS)
+		ret = wfx_overrides_store(d, key, buf, writer);
+	else
+		ret = wfx_knob_parse(key, buf, wfx_param(key), &value) ?:
+		      wfx_set(d, key, value, writer);
 
 	return ret ?: count;
 }
 
-struct override_attribute {
-	struct device_attribute attr;
-	enum kvm_wfx_insn insn;
-};
-
-static enum kvm_wfx_insn insn_of(struct device_attribute *attr)
+static ssize_t emit_writers(char *buf, struct wfx_device *d)
 {
-	return container_of(attr, struct override_attribute, attr)->insn;
+	static const char *const names[] = {
+		[WFX_FROM_PRESET] = "preset", [WFX_FROM_VMM] = "vmm", [WFX_FROM_ADMIN] = "admin",
+	};
+	int len = 0;
+
+	for (int key = 0; key < WFX_NR_KEYS; key++) {
+		enum wfx_writer writer = READ_ONCE(d->writers[key]);
+
+		if (writer != WFX_UNWRITTEN)
+			len += sysfs_emit_at(buf, len, "%s %s\n", wfx_key_name(key), names[writer]);
+	}
+
+	return len;
 }
-
-static ssize_t override_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return wfx_overrides_show(to_wfx_device(dev, dev), insn_of(attr), buf);
-}
-
-static ssize_t override_store(struct device *dev, struct device_attribute *attr,
-			      const char *buf, size_t count)
-{
-	int ret = hides_text(buf, count) ? -EINVAL :
-		  wfx_overrides_store(to_wfx_device(dev, dev), insn_of(attr), buf);
-
-	return ret ?: count;
-}
-
-static struct override_attribute override_attrs[] = {
-	{ __ATTR(vcpu_wfe_trap, 0644, override_show, override_store), KVM_WFX_WFE },
-	{ __ATTR(vcpu_wfi_trap, 0644, override_show, override_store), KVM_WFX_WFI },
-};
 
 static struct kvm_wfx_vm *creator(struct device *dev)
 {
@@ -131,25 +128,25 @@ VM_ATTR(comm, sysfs_emit, "%s\n", creator(dev)->comm);
 VM_ATTR(cgroup, emit_cgroup, creator(dev)->tgid);
 VM_ATTR(vcpus, sysfs_emit, "%u\n", wfx_nr_vcpus(vm_of(dev)));
 VM_ATTR(debugfs_name, sysfs_emit, "%s\n", creator(dev)->debugfs_name);
+VM_ATTR(writers, emit_writers, to_wfx_device(dev, dev));
 VM_ATTR(wfe_state, emit_states, vm_of(dev), KVM_WFX_WFE);
 VM_ATTR(wfi_state, emit_states, vm_of(dev), KVM_WFX_WFI);
 
 static struct attribute *vm_attrs[] = {
-	&override_attrs[0].attr.attr,
-	&override_attrs[1].attr.attr,
 	&dev_attr_pid.attr,
 	&dev_attr_uid.attr,
 	&dev_attr_comm.attr,
 	&dev_attr_cgroup.attr,
 	&dev_attr_vcpus.attr,
 	&dev_attr_debugfs_name.attr,
+	&dev_attr_writers.attr,
 	&dev_attr_wfe_state.attr,
 	&dev_attr_wfi_state.attr,
 	NULL
 };
 
 static const struct attribute_group *vm_groups[] = {
-	&(const struct attribute_group){ .attrs = knob_list },
+	&(const struct attribute_group){ .attrs = key_list },
 	&(const struct attribute_group){ .attrs = vm_attrs },
 	&wfx_stats_group,
 	&wfx_vcpu_stats_group,
@@ -163,10 +160,10 @@ const struct class wfx_class = {
 
 int __init wfx_class_register(void)
 {
-	for (int i = 0; i < WFX_NR_KNOBS; i++) {
-		knob_attrs[i] = (struct device_attribute)__ATTR(knob, 0644, knob_show, knob_store);
-		knob_attrs[i].attr.name = wfx_knobs[i].name;
-		knob_list[i] = &knob_attrs[i].attr;
+	for (int i = 0; i < WFX_NR_KEYS; i++) {
+		key_attrs[i] = (struct device_attribute)__ATTR(key, 0644, key_show, key_store);
+		key_attrs[i].attr.name = wfx_key_name(i);
+		key_list[i] = &key_attrs[i].attr;
 	}
 
 	return class_register(&wfx_class);

@@ -8,13 +8,16 @@
 
 #include <linux/device.h>
 
+enum wfx_writer { WFX_UNWRITTEN, WFX_FROM_PRESET, WFX_FROM_VMM, WFX_FROM_ADMIN };
+
 struct wfx_device {
 	struct device dev;
 	unsigned long name;
 
-	/* Held to write @knobs, whose files are read without it, and for @vm's overrides */
+	/* Held to write these, which files read without it, and to use @vm's overrides */
 	struct mutex lock;
 	int knobs[WFX_NR_KNOBS];
+	enum wfx_writer writers[WFX_NR_KEYS];
 
 	struct wfx_vm vm;
 };
@@ -33,13 +36,14 @@ int wfx_knob_format(enum wfx_knob knob, int value, bool list_choices, char *page
 void wfx_settings_init(void);
 void wfx_settings_start(struct wfx_device *d, bool existing);
 int wfx_param(enum wfx_knob knob);
-int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, bool by_vmm);
+bool wfx_claim(struct wfx_device *d, int key, enum wfx_writer writer);
+int wfx_set(struct wfx_device *d, enum wfx_knob knob, int value, enum wfx_writer writer);
 int wfx_set_from_cap(struct kvm_wfx_policy *p, unsigned int setting, u64 arg, unsigned int vcpu);
 
 /* override.c */
-int wfx_overrides_store(struct wfx_device *d, enum kvm_wfx_insn insn, const char *text);
-int wfx_overrides_show(struct wfx_device *d, enum kvm_wfx_insn insn, char *page);
-int wfx_override_from_cap(struct wfx_device *d, enum kvm_wfx_insn insn, unsigned int vcpu, u64 arg);
+int wfx_overrides_store(struct wfx_device *d, int key, const char *text, enum wfx_writer writer);
+int wfx_overrides_show(struct wfx_device *d, int key, char *page);
+int wfx_override_from_cap(struct wfx_device *d, int key, unsigned int vcpu, u64 arg);
 
 /* device.c, sysfs.c, stats.c, kernel.c */
 struct kvm_wfx_policy *wfx_attach(struct kvm *kvm, bool existing);

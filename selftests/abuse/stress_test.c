@@ -181,7 +181,7 @@ static bool touch(const char *path, const char *text)
 
 static void write_knobs(u64 *state)
 {
-	const char *const overrides[] = { "notrap 0", "trap 1-3", "stock 1", "inherit", "inherit" };
+	const char *const overrides[] = { "notrap 0", "trap 1-3", "preset stock 1", "inherit" };
 	glob_t dirs = {}, files = {};
 	const char *dir;
 

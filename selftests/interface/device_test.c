@@ -110,6 +110,7 @@ WFX_TEST(device, permissions)
 {
 	static const char * const read_only[] = {
 		"pid", "uid", "comm", "cgroup", "vcpus", "debugfs_name", "wfe_state", "wfi_state",
+		"writers",
 	};
 	long ipa_bits = kvm_check_cap(KVM_CAP_ARM_VM_IPA_SIZE);
 	int kvm = open_kvm_dev_path_or_exit();
