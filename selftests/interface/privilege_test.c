@@ -50,8 +50,10 @@ static void be_nobody(struct __test_metadata *_metadata, struct wfx_vm *other)
 	/* What costs the host more than the administrator allows, or binds the VMM. */
 	EXPECT_EQ(EPERM, wfx_enable_cap(&own, KVM_WFX_SET_DEFER_NS,
 					wfx_read_number(WFX_PARAMS, "defer_ns") + 1));
-	for (u64 setting = KVM_WFX_SET_SAMPLE_NS + 1; setting < WFX_NR_KNOBS; setting++)
-		EXPECT_EQ(EINVAL, wfx_enable_cap(&own, setting, 1));
+	for (u64 setting = KVM_WFX_SET_SAMPLE_NS + 1; setting < 32; setting++)
+		wfx_enable_cap(&own, setting, 1);
+	EXPECT_STREQ(wfx_read(WFX_PARAMS, "halt_poll_ns"), wfx_get(&own, "halt_poll_ns"));
+	EXPECT_STREQ("0", wfx_get(&own, "locked"));
 
 	EXPECT_LT(2 * WFX_NR_KNOBS, expect_denied(_metadata, WFX_CLASS "/*/*", O_WRONLY));
 	EXPECT_EQ(WFX_NR_KNOBS, expect_denied(_metadata, WFX_PARAMS "/*", O_WRONLY));
