@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Builds wfxctl and libvirt's hook. It needs libbpf, expat, clang and bpftool.
+# Builds wfxctl and libvirt's hook. It needs libbpf, expat, inih, clang and bpftool.
 #
 #   make [OUTPUT=<dir>] [CROSS_COMPILE=<prefix>]
 #   make ... install [DESTDIR=<dir>] [PREFIX=<dir>] [SYSCONFDIR=<dir>]
@@ -25,17 +25,17 @@ cflags = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -isystem $(OUTPUT) -M
 	$(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
 objects = $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(wildcard $1)))
-lib := $(call objects,lib/*.c)
-wfxctl := $(call objects,*.c doctor/*.c trace/*.c)
-hook := $(call objects,libvirt/*.c)
+lib := $(call objects,lib/*.c config/*.c $(addprefix libvirt/,domain.c metadata.c state.c))
+wfxctl := $(call objects,*.c compare/*.c doctor/*.c trace/*.c)
+hook := $(call objects,libvirt/guard.c libvirt/hook.c)
 
 all: $(OUTPUT)/wfxctl $(OUTPUT)/libvirt-hook
 
 $(OUTPUT)/wfxctl: $(wfxctl) $(lib)
-	$(CC) $(LDFLAGS) -o $@ $^ -lbpf
+	$(CC) $(LDFLAGS) -o $@ $^ -lbpf -lexpat -linih
 
 $(OUTPUT)/libvirt-hook: $(hook) $(lib)
-	$(CC) $(LDFLAGS) -o $@ $^ -lexpat
+	$(CC) $(LDFLAGS) -o $@ $^ -lexpat -linih
 
 $(OUTPUT)/%.o: %.c Makefile ../debian/changelog
 	@mkdir -p $(@D)
@@ -53,16 +53,20 @@ $(OUTPUT)/probes.skel.h: trace/probes.bpf.c trace/maps.h
 root = $(DESTDIR)$(PREFIX)
 
 fill_in = sed -e 's|@LIBEXECDIR@|$(LIBEXECDIR)|' -e 's|@BINDIR@|$(PREFIX)/bin|'
+install_filled = $(fill_in) $1 | install -D -m 644 /dev/stdin '$(root)/$2/$(notdir $1)'
 
 # libvirt may run the hook at any moment, so the link comes last.
 install: all
 	install -D -t '$(root)/bin' $(OUTPUT)/wfxctl
 	install -D -t '$(DESTDIR)$(LIBEXECDIR)' $(OUTPUT)/libvirt-hook
 	install -D -m 644 -t '$(root)/share/man/man8' wfxctl.8
+	install -D -m 644 -t '$(root)/share/man/man5' config/kvm-wfx.conf.5
 	install -D -m 644 wfxctl.bash '$(root)/share/bash-completion/completions/wfxctl'
 	install -D -m 644 -t '$(root)/share/kvm-wfx/examples' ../../Documentation/examples/*
-	$(fill_in) libvirt/60-kvm-wfx-libvirt.rules | \
-		install -D -m 644 /dev/stdin '$(root)/lib/udev/rules.d/60-kvm-wfx-libvirt.rules'
+	$(call install_filled,config/60-kvm-wfx.rules,lib/udev/rules.d)
+	$(call install_filled,libvirt/60-kvm-wfx-libvirt.rules,lib/udev/rules.d)
+	$(call install_filled,systemd/kvm-wfx-metrics.service,lib/systemd/system)
+	$(call install_filled,systemd/kvm-wfx-metrics.timer,lib/systemd/system)
 	$(fill_in) libvirt/kvm-wfx-hook | install -D /dev/stdin '$(DESTDIR)$(HOOK)'
 	install -d '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d'
 	ln -sf '$(HOOK)' '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d/kvm-wfx'

@@ -12,70 +12,26 @@
 
 #define LONGEST_NS	(365 * 24 * 3600 * NSEC_PER_SEC)
 
-static const struct command {
-	const char *name;
-	int (*run)(const struct options *opts);
-	/* The letters, in long_options, of the options that it takes */
-	const char *options;
-	int min_args, max_args;
-	const char *usage;
-	const char *purpose;
-} commands[] = {
-	{ "list", cmd_list, "j", 0, 0, "[--json]", "show every VM and its policy" },
-	{ "get", cmd_get, "j", 1, INT_MAX, "[--json] VM [KEY]...", "show settings" },
-	{ "set", cmd_set, "", 2, INT_MAX, "VM KEY=VALUE...",
-	  "change settings: all of them, or none" },
-	{ "top", cmd_top, "vsl", 0, 2, "[--vm VM] [--sort COLUMN] [--lines N] [INTERVAL [COUNT]]",
-	  "rank VMs and vCPUs by the time that they lose to waiting" },
-	{ "stat", cmd_stat, "vjp", 0, 2, "[--vm VM] [--json | --prometheus] [INTERVAL [COUNT]]",
-	  "show the counters, or how they grow in each interval" },
-	{ "trace", cmd_trace, "dmkl", 0, 1,
-	  "[--duration TIME] [--map FILE [--kaslr OFFSET]] [--lines N] [VM]",
-	  "histograms of waits, who yields to whom, and where guests wait (BPF)" },
-	{ "doctor", cmd_doctor, "", 0, 0, "", "check the host and its VMs, and give advice" },
-};
-
 static const struct option long_options[] = {
+	{ "config", required_argument, NULL, 'C' },
+	{ "dry-run", no_argument, NULL, 'n' },
 	{ "duration", required_argument, NULL, 'd' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "kaslr", required_argument, NULL, 'k' },
 	{ "lines", required_argument, NULL, 'l' },
 	{ "map", required_argument, NULL, 'm' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "preset", no_argument, NULL, 'P' },
 	{ "prometheus", no_argument, NULL, 'p' },
+	{ "runs", required_argument, NULL, 'r' },
 	{ "sort", required_argument, NULL, 's' },
+	{ "vcpus", required_argument, NULL, 'c' },
 	{ "version", no_argument, NULL, 'V' },
 	{ "vm", required_argument, NULL, 'v' },
+	{ "with", required_argument, NULL, 'w' },
 	{}
 };
-
-static int help(void)
-{
-	puts("usage: wfxctl COMMAND [ARGUMENT]...\n");
-	for (const struct command *c = commands; c < commands + ARRAY_SIZE(commands); c++)
-		printf("  %s%s%s\n        %s\n", c->name, *c->usage ? " " : "", c->usage,
-		       c->purpose);
-
-	puts("\nVM is a name in " CLASS_DIR ", a pid, a guest's name, or 'all'.\n"
-	     "Times take a unit: ns, us, ms or s. Without one, a VALUE is in nanoseconds and\n"
-	     "the others are in seconds. The keys and their values:\n");
-	for (int id = 0; id < WFX_NR_KNOBS; id++) {
-		char *allowed = describe_knob(id);
-
-		printf("  %-13s %s\n", wfx_knobs[id].name, allowed);
-		free(allowed);
-	}
-
-	puts("\nExamples:\n\n"
-	     "  wfxctl top\n"
-	     "  wfxctl set web1 wfi_trap=notrap spin_ns=20us\n"
-	     "  wfxctl get --json all\n"
-	     "  wfxctl stat --vm web1 1 10\n"
-	     "  wfxctl trace --duration 10 --map System.map web1\n\n"
-	     "The exit status is 0, 1 for a failure, or 2 for bad usage. See wfxctl(8).");
-
-	return 0;
-}
 
 static bool parse_period(const char *what, const char *text, uint64_t *ns)
 {
@@ -134,6 +90,26 @@ static bool take_option(struct options *opts, int letter)
 		return parse_offset(optarg, &opts->kaslr);
 	case 'l':
 		return parse_count("--lines", optarg, &opts->lines);
+	case 'r':
+		return parse_count("--runs", optarg, &opts->runs);
+	case 'c':
+		opts->vcpus = optarg;
+		return true;
+	case 'C':
+		opts->config = optarg;
+		return true;
+	case 'n':
+		opts->dry_run = true;
+		return true;
+	case 'o':
+		opts->output = optarg;
+		return true;
+	case 'P':
+		opts->preset = true;
+		return true;
+	case 'w':
+		opts->with = optarg;
+		return true;
 	case 'j':
 		opts->json = true;
 		return true;
@@ -156,7 +132,7 @@ static bool take_option(struct options *opts, int letter)
 
 static const struct command *find_command(const char *name)
 {
-	for (const struct command *c = commands; c < commands + ARRAY_SIZE(commands); c++) {
+	for (const struct command *c = commands; c->name; c++) {
 		if (!strcmp(c->name, name))
 			return c;
 	}
@@ -166,11 +142,11 @@ static const struct command *find_command(const char *name)
 	return NULL;
 }
 
-/* @given has a bit for each entry of long_options */
-static bool fits(const struct command *c, const struct options *opts, unsigned int given)
+/* @given has the letters of the options */
+static bool fits(const struct command *c, const struct options *opts, const char *given)
 {
 	for (int i = 0; long_options[i].name; i++) {
-		if (given & 1U << i && !strchr(c->options, long_options[i].val)) {
+		if (strchr(given, long_options[i].val) && !strchr(c->options, long_options[i].val)) {
 			complain("%s does not take --%s", c->name, long_options[i].name);
 			return false;
 		}
@@ -184,31 +160,60 @@ static bool fits(const struct command *c, const struct options *opts, unsigned i
 	return false;
 }
 
+/* Only the command's own options can be abbreviated, so that no other makes them ambiguous */
+static void choose_options(int argc, char **argv, struct option *chosen)
+{
+	const struct command *c = commands;
+
+	while (c->name && (argc < 2 || strcmp(c->name, argv[1])))
+		c++;
+
+	for (const struct option *option = long_options; option->name; option++) {
+		char *whole = format("--%s", option->name);
+		bool wanted = !c->name || strchr(c->options, option->val) ||
+			      strchr("hV", option->val);
+
+		for (int i = 2; i < argc; i++)
+			wanted |= !strncmp(argv[i], whole, strlen(whole));
+		if (wanted)
+			*chosen++ = *option;
+		free(whole);
+	}
+}
+
 static int run(int argc, char **argv)
 {
+	struct option options[ARRAY_SIZE(long_options)] = {};
+	char given[ARRAY_SIZE(long_options)] = "";
 	struct options opts = { .vm = "all" };
 	const struct command *command;
-	unsigned int given = 0;
-	int letter, index;
+	int letter;
 
-	while ((letter = getopt_long(argc, argv, "h", long_options, &index)) != -1) {
-		if (letter == 'h')
-			return help();
+	choose_options(argc, argv, options);
+	while ((letter = getopt_long(argc, argv, "h", options, NULL)) != -1) {
 		if (letter == 'V')
 			return puts("wfxctl " VERSION) < 0;
-		if (!take_option(&opts, letter))
+		if (letter != 'h' && !take_option(&opts, letter))
 			return EXIT_USAGE;
-		given |= 1U << index;
+		if (!strchr(given, letter))
+			given[strlen(given)] = letter;
 	}
 
+	if (optind < argc && !strcmp(argv[optind], "help")) {
+		*given = 'h';
+		optind++;
+	}
+	if (optind >= argc && strchr(given, 'h'))
+		return print_help(NULL);
 	if (optind >= argc) {
 		complain("no command; see 'wfxctl --help'");
 		return EXIT_USAGE;
 	}
-	if (!strcmp(argv[optind], "help"))
-		return help();
 
 	command = find_command(argv[optind]);
+	if (command && strchr(given, 'h'))
+		return print_help(command);
+
 	opts.args = argv + optind + 1;
 	opts.nr_args = argc - optind - 1;
 

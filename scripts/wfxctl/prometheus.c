@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* stat --prometheus: the text format, for node_exporter's textfile collector */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "config/profile.h"
 #include "wfxctl.h"
 
 static void declare(const char *metric, const char *type, const char *help)
@@ -20,6 +24,9 @@ static void begin_series(const char *metric, const struct vm *vm)
 
 static void print_info(const struct sample *sample)
 {
+	struct config config;
+
+	config_load(&config, NULL);
 	declare("kvm_wfx_vm_info", "gauge", "A VM's process and policy.");
 	for (size_t i = 0; i < sample->count; i++) {
 		const struct vm *vm = sample->of[i].vm;
@@ -29,10 +36,11 @@ static void print_info(const struct sample *sample)
 		print_escaped(vm->comm, FOR_PROMETHEUS);
 		fputs(",cgroup=", stdout);
 		print_escaped(vm->cgroup, FOR_PROMETHEUS);
-		for (int id = 0; id < WFX_NR_KNOBS; id++)
-			printf(",%s=\"%s\"", wfx_knobs[id].name, vm->policy.value[id]);
-		puts("} 1");
+		for (int key = 0; key < WFX_NR_KEYS; key++)
+			printf(",%s=\"%s\"", wfx_key_name(key), policy_get(&vm->policy, key));
+		printf(",profile=\"%s\"} 1\n", profile_of(&config, &vm->policy));
 	}
+	config_free(&config);
 }
 
 /* Prometheus wants times in seconds */
@@ -42,7 +50,7 @@ static void print_counter(const struct sample *sample, const char *name)
 	bool is_time = len > 3 && !strcmp(name + len - 3, "_ns");
 	char *metric = is_time ? format("kvm_wfx_%.*s_seconds_total", (int)len - 3, name) :
 				 format("kvm_wfx_%s_total", name);
-	char *help = format("The VM's counter %s, summed over its vCPUs.", name);
+	char *help = format("The VM's counter %s; see wfxctl(8).", name);
 
 	declare(metric, "counter", help);
 	for (size_t i = 0; i < sample->count; i++) {
@@ -59,7 +67,7 @@ static void print_counter(const struct sample *sample, const char *name)
 	free(metric);
 }
 
-void print_prometheus(const struct sample *sample)
+static void print_sample(const struct sample *sample)
 {
 	declare("kvm_wfx_vms", "gauge", "The number of VMs in this sample.");
 	printf("kvm_wfx_vms %zu\n", sample->count);
@@ -69,4 +77,46 @@ void print_prometheus(const struct sample *sample)
 	print_info(sample);
 	for (size_t i = 0; i < sample->of[0].nr_counters; i++)
 		print_counter(sample, sample->of[0].counter[i].name);
+}
+
+/* The collector reads the file at any time, as another user */
+static int write_sample(const struct sample *sample, const char *path)
+{
+	char *next = format("%s.XXXXXX", path);
+	int fd = mkstemp(next), status = 0;
+	bool good = fd >= 0 && !fchmod(fd, 0644) && dup2(fd, STDOUT_FILENO) >= 0;
+
+	if (good)
+		print_sample(sample);
+	if (!good || fflush(stdout) || ferror(stdout) || rename(next, path)) {
+		status = complain("%s: %s", path, strerror(errno));
+		if (fd >= 0)
+			unlink(next);
+	}
+	free(next);
+
+	return status;
+}
+
+int export_metrics(const char *which, const char *path)
+{
+	struct sample sample;
+	struct stat file;
+	int status;
+
+	if (path && !lstat(path, &file) && !S_ISREG(file.st_mode))
+		return complain("%s is not a regular file", path);
+
+	status = sample_take(&sample, which, true);
+	if (!status && path)
+		status = write_sample(&sample, path);
+	else if (!status)
+		print_sample(&sample);
+	sample_free(&sample);
+
+	/* Stale counters would look like a quiet host */
+	if (status && path)
+		unlink(path);
+
+	return status;
 }

@@ -69,6 +69,9 @@ static const struct column {
 	{ "DEFERRED", 1, { "defer_granted" } },
 	{ "PARK_MS", NSEC_PER_MSEC, { "parked_ns" } },
 	{ "DELAY_MS", NSEC_PER_MSEC, { "run_delay_ns" } },
+	{ "SPIN_MS", NSEC_PER_MSEC, { "spun_ns" } },
+	{ "CPU_MS", NSEC_PER_MSEC, { "cpu_ns" } },
+	{ "THROT_MS", NSEC_PER_MSEC, { "throttled_ns" } },
 };
 
 static uint64_t column_of(const struct vm_sample *s, const struct column *column)
@@ -140,13 +143,18 @@ int cmd_stat(const struct options *opts)
 		return EXIT_USAGE;
 	}
 
+	if (opts->output && !opts->prometheus) {
+		complain("--output needs --prometheus");
+		return EXIT_USAGE;
+	}
+	if (opts->prometheus)
+		return export_metrics(opts->vm, opts->output);
+
 	if (sample_take(&sample, opts->vm, true))
 		return EXIT_FAILURE;
 
 	if (interval_ns)
 		status = follow(&sample, interval_ns, count, opts->json);
-	else if (opts->prometheus)
-		print_prometheus(&sample);
 	else if (opts->json)
 		print_json(&sample, NULL);
 	else

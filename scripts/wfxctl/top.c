@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* top: VMs and vCPUs, ranked by the time that they lose to waiting */
+/* top: VMs and vCPUs, ranked by the CPU time that they waste in waits */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -20,9 +20,12 @@ static const struct column {
 	int counter;
 	double scale;
 } columns[] = {
+	{ "spin", "SPIN%", SPUN_NS, 100.0 / NSEC_PER_SEC },
+	{ "cpu", "CPU%", CPU_NS, 100.0 / NSEC_PER_SEC },
 	{ "lost", "LOST%", LOST_NS, 100.0 / NSEC_PER_SEC },
 	{ "delay", "DELAY%", RUN_DELAY_NS, 100.0 / NSEC_PER_SEC },
 	{ "parked", "PARKED%", PARKED_NS, 100.0 / NSEC_PER_SEC },
+	{ "throttled", "THROT%", THROTTLED_NS, 100.0 / NSEC_PER_SEC },
 	{ "wfe", "WFE/s", WFE_EXITS, 1 },
 	{ "wfi", "WFI/s", WFI_EXITS, 1 },
 	{ "parks", "PARKS/s", PARKS, 1 },
@@ -68,6 +71,9 @@ static void add_vm(struct table *vms, struct table *vcpus, const struct vm_sampl
 		for (int c = 0; c <= LOST_NS; c++)
 			total->per_second[c] += rate[c];
 	}
+
+	if (earlier)
+		total->per_second[CPU_NS] = growth(earlier->cpu_ns, s->cpu_ns) / seconds;
 }
 
 static int compare_rows(const void *left, const void *right, void *counter)
@@ -75,6 +81,10 @@ static int compare_rows(const void *left, const void *right, void *counter)
 	const struct row *a = left, *b = right;
 	double x = a->per_second[*(int *)counter], y = b->per_second[*(int *)counter];
 
+	if (x == y) {
+		x = a->per_second[LOST_NS];
+		y = b->per_second[LOST_NS];
+	}
 	if (x != y)
 		return x < y ? 1 : -1;
 
@@ -141,7 +151,8 @@ static const struct column *find_column(const char *key)
 			return c;
 	}
 
-	complain("--sort takes lost, delay, parked, wfe, wfi, parks or failed; not '%s'", key);
+	complain("--sort takes spin, cpu, lost, delay, parked, throttled, wfe, wfi, parks or failed; not '%s'",
+		 key);
 
 	return NULL;
 }

@@ -14,21 +14,27 @@ _wfxctl_offer()
 	done
 }
 
+# The name is the last column, and the only one that can have spaces.
 _wfxctl_vms()
 {
-	local id name
+	local headings row
 
 	_wfxctl_offer all
-	while read -r id _ _ _ _ _ _ _ _ _ _ _ name; do
-		[[ $id == [0-9]* ]] || continue
-		_wfxctl_offer "$id"
-		[[ $name == *[!A-Za-z0-9_.+-]* ]] || _wfxctl_offer "$name"
-	done < <("$1" list 2>/dev/null)
+	{
+		read -ra headings
+		while read -ra row; do
+			_wfxctl_offer "${row[0]}"
+			((${#row[@]} != ${#headings[@]})) || [[ ${row[-1]} == *[!A-Za-z0-9_./+-]* ]] ||
+				_wfxctl_offer "${row[-1]}"
+		done
+	} < <("$1" list 2>/dev/null)
 }
 
 _wfxctl_values()
 {
 	case $1 in
+	profile) _wfxctl_offer mainline balanced latency frugal; return ;;
+	vcpu_wf[ei]_trap) _wfxctl_offer inherit; return ;;
 	wfe_trap | wfi_trap) _wfxctl_offer stock auto trap notrap ;;
 	yield) _wfxctl_offer stock pending ipi waiter none ;;
 	spin_ns | sample_ns) _wfxctl_offer auto ;;
@@ -41,13 +47,14 @@ _wfxctl_values()
 
 _wfxctl()
 {
-	local keys=(wfe_trap wfi_trap yield spin_ns park_ns defer_ns pv sample_ns halt_poll_ns locked)
+	local keys=(wfe_trap wfi_trap yield spin_ns park_ns defer_ns pv sample_ns halt_poll_ns locked
+		vcpu_wfe_trap vcpu_wfi_trap profile)
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
 	local command=${COMP_WORDS[1]}
 
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
-		_wfxctl_offer list get set top stat trace doctor --help --version
+		_wfxctl_offer list get set apply verify compare top stat trace doctor --help --version
 		return
 	fi
 
@@ -56,15 +63,21 @@ _wfxctl()
 	set:*:=) word='' && _wfxctl_values "$before" ;;
 	set:=:*) _wfxctl_values "${COMP_WORDS[COMP_CWORD - 2]}" ;;
 	*:--vm:*) _wfxctl_vms "$1" ;;
-	*:--sort:*) _wfxctl_offer lost delay parked wfe wfi parks failed ;;
-	*:--map:*) compopt -o default 2>/dev/null || : ;;
-	*:--lines:* | *:--duration:* | *:--kaslr:*) ;;
+	*:--sort:*) _wfxctl_offer spin cpu lost delay parked throttled wfe wfi parks failed ;;
+	*:--with:*) _wfxctl_values profile ;;
+	*:--map:* | *:--config:* | *:--output:*) compopt -o default 2>/dev/null || : ;;
+	*:--lines:* | *:--duration:* | *:--kaslr:* | *:--runs:* | *:--vcpus:*) ;;
 	list:* | get:*:-*) _wfxctl_offer --json ;;
 	top:*) _wfxctl_offer --vm --sort --lines ;;
-	stat:*) _wfxctl_offer --vm --json --prometheus ;;
+	stat:*) _wfxctl_offer --vm --json --prometheus --output ;;
+	set:*:-*) _wfxctl_offer --vcpus ;;
+	apply:*:-*) _wfxctl_offer --config --dry-run --preset ;;
+	verify:*:-*) _wfxctl_offer --config ;;
+	compare:*:-*) _wfxctl_offer --with --runs ;;
+	apply:* | verify:* | compare:compare:*) _wfxctl_vms "$1" ;;
 	trace:*:-*) _wfxctl_offer --duration --map --kaslr --lines ;;
 	trace:* | [gs]et:[gs]et:* | get:--json:*) _wfxctl_vms "$1" ;;
-	get:*) _wfxctl_offer "${keys[@]}" ;;
+	get:*) _wfxctl_offer "${keys[@]}" wfe_state wfi_state writers ;;
 	set:*) _wfxctl_offer "${keys[@]/%/=}"; compopt -o nospace 2>/dev/null || : ;;
 	esac
 	return 0

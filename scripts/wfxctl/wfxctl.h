@@ -14,12 +14,19 @@ struct options {
 
 	bool json;
 	bool prometheus;
+	bool dry_run;
+	bool preset;
 	const char *vm;
+	const char *vcpus;
 	const char *sort;
 	const char *map;
-	/* These three are 0 unless given */
+	const char *config;
+	const char *output;
+	const char *with;
+	/* These four are 0 unless given */
 	uint64_t duration_ns;
 	uint64_t lines;
+	uint64_t runs;
 	uint64_t kaslr;
 };
 
@@ -27,10 +34,32 @@ struct options {
 int cmd_list(const struct options *opts);
 int cmd_get(const struct options *opts);
 int cmd_set(const struct options *opts);
+int cmd_apply(const struct options *opts);
+int cmd_verify(const struct options *opts);
+int cmd_compare(const struct options *opts);
 int cmd_stat(const struct options *opts);
 int cmd_top(const struct options *opts);
 int cmd_trace(const struct options *opts);
 int cmd_doctor(const struct options *opts);
+
+struct command {
+	const char *name;
+	int (*run)(const struct options *opts);
+	/* The letters of the options that it takes */
+	const char *options;
+	int min_args, max_args;
+	const char *usage;
+	const char *purpose;
+	/* For its own --help */
+	const char *details;
+	const char *examples[4];
+};
+
+/* commands.c. The table ends with an entry without a name. */
+extern const struct command commands[];
+
+/* Of one command, or of all with NULL */
+int print_help(const struct command *command);
 
 /* main.c: takes "[interval [count]]", and leaves an interval that is not given */
 bool parse_pace(const struct options *opts, uint64_t *interval_ns, uint64_t *count);
@@ -38,7 +67,7 @@ bool parse_pace(const struct options *opts, uint64_t *interval_ns, uint64_t *cou
 /* list.c: opens an object, with the members that identify the VM */
 void print_json_identity(const struct vm *vm);
 
-/* prometheus.c */
-void print_prometheus(const struct sample *sample);
+/* prometheus.c: to standard output, unless there is a @path */
+int export_metrics(const char *which, const char *path);
 
 #endif

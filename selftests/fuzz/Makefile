@@ -23,10 +23,13 @@ $(OUTPUT)/fuzz-loop: loop.c fuzz.h $(wildcard ../../module/policy/*)
 	mkdir -p $(@D)/corpus-loop
 	printf '\337\77\3\325\2\0\100\271\302\377\377\65' >$(@D)/corpus-loop/isb
 
-$(OUTPUT)/fuzz-wfxctl: wfxctl.c $(addprefix $W/,lib/escape.c lib/name.c lib/policy.c lib/units.c \
-		lib/util.c libvirt/metadata.c trace/symbols.c)
-	$(FUZZ) -I$W -o $@ $^ -lexpat
+$(OUTPUT)/fuzz-wfxctl: wfxctl.c $(wildcard $W/lib/*.c $W/config/*.c) $W/libvirt/metadata.c \
+		$W/trace/symbols.c
+	$(FUZZ) -I$W -o $@ $^ -lexpat -linih
 	mkdir -p $(@D)/corpus-wfxctl
+	cp ../../Documentation/examples/kvm-wfx.conf $(@D)/corpus-wfxctl
+	printf 'vcpu_wfi_trap=trap:0,notrap:2-3' >$(@D)/corpus-wfxctl/vcpus
+	printf 'ch\0--api-socket\0path=/kubepods/a/api.sock\0' >$(@D)/corpus-wfxctl/socket
 	cd $(@D)/corpus-wfxctl && printf 'park_ns=1.5ms' >time && printf 'pv=defer, idle' >list && \
 		printf 'qemu\0-name\0guest=a,,\303\251,process=b\0' >name && \
 		printf '10 T start\n20 d data\n' >map && printf '$(XML)' >xml

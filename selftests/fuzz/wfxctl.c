@@ -5,6 +5,7 @@
 
 #include "fuzz.h"
 
+#include "config/config.h"
 #include "lib/escape.h"
 #include "lib/name.h"
 #include "lib/units.h"
@@ -16,10 +17,10 @@ static void check_policy(const struct policy *policy)
 {
 	struct policy again = {};
 
-	for (int id = 0; id < WFX_NR_KNOBS; id++) {
-		if (policy->value[id][0])
-			assert(!policy_set(&again, wfx_knobs[id].name, policy->value[id]));
-		assert(policy_has(&again, id, policy->value[id]));
+	for (int key = 0; key < WFX_NR_KEYS; key++) {
+		if (*policy_get(policy, key))
+			assert(!policy_set(&again, wfx_key_name(key), policy_get(policy, key)));
+		assert(policy_has(&again, key, policy_get(policy, key)));
 	}
 }
 
@@ -50,11 +51,22 @@ static void fuzz_escapes(const char *text)
 		assert(mbstowcs(NULL, escaped, 0) != (size_t)-1);
 		for (const char *c = escaped; *c; c += 1 + (*c == '\\')) {
 			assert(*c != '\n' && (*c != '\\' || c[1]));
-			assert(*c != '"' || audience == FOR_TERMINAL);
+			assert(*c != '"' || audience <= FOR_SHELL);
+			assert(*c != '\'' || audience != FOR_SHELL);
 			assert((unsigned char)*c >= ' ' || audience == FOR_PROMETHEUS);
 		}
 		free(escaped);
 	}
+}
+
+static void fuzz_config(const char *text, size_t size)
+{
+	struct config config = {};
+
+	config_parse(&config, "conf", text, size);
+	for (size_t i = 0; i < config.count; i++)
+		check_policy(&config.section[i].policy);
+	config_free(&config);
 }
 
 static void fuzz_files(char *text, size_t size)
@@ -93,7 +105,9 @@ int fuzz(const uint8_t *data, size_t size)
 	fuzz_setting(text);
 	fuzz_time(text);
 	fuzz_escapes(text);
+	fuzz_config(text, size);
 	free(guest_name(text, size));
+	free(pod_name(text));
 	if (size)
 		fuzz_files(text, size);
 	free(text);

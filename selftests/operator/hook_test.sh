@@ -23,7 +23,7 @@ hook()
 
 domain()
 {
-	rm -rf /run/kvm-wfx /run/libvirt /var/lib/libvirt /etc/udev
+	rm -rf /run/kvm-wfx /run/libvirt /var/lib/libvirt /etc/udev $CONF
 	mkdir -p /run/libvirt/qemu
 	paused 'guest=my vm'
 	printf %s "$pid" >'/run/libvirt/qemu/my vm.pid'
@@ -181,6 +181,7 @@ test_fails_at_prepare_only()
 		<w:policy $NS locked='1' colour='red'/>|unknown key 'colour'
 		<w:policy $NS locked='1'><w:yield>ipi</w:yield></w:policy>|no elements
 		<w:policy $NS locked='1'>yield=ipi</w:policy>|no text
+		<w:policy $NS locked='1' vcpu_wfe_trap='2'/>|vcpu_wfe_trap cannot be '2'
 		<w:policy $NS locked='1'/><w:policy $NS/>|more than one
 		<w:polcy $NS locked='1'/>|not <polcy>
 		<w:policy $NS locked='1' v:yield='ipi'/>|unknown key 'v:yield'
@@ -248,6 +249,35 @@ test_rule_sets_what_the_metadata_does_not()
 	reload_module
 	udevadm settle
 	must_have "$id" yield=ipi pv=idle
+}
+
+test_profiles_and_vcpus()
+{
+	start_udev
+	domain
+	printf '[profile own]\nyield = ipi\n' >$CONF
+	hook 1 prepare "<w:policy $NS profile='other'/>"
+	holds err "unknown profile 'other'"
+	hook 0 started "<w:policy $NS profile='own' vcpu_wfi_trap='notrap:1'/>"
+	reload_module
+	udevadm settle
+	must_have "$id" yield=ipi park_ns=1000000 vcpu_wfi_trap=notrap,1
+	trigger change
+	must_have "$id" yield=ipi vcpu_wfi_trap=notrap,1
+}
+
+test_metadata_wins_over_the_file()
+{
+	start_udev
+	domain
+	printf '[defaults]\nyield = none\npv = idle\n' >$CONF
+	hook 0 started "<w:policy $NS yield='ipi'/>"
+	for event in 'trigger add' reload_module 'wfxctl apply'; do
+		$event
+		udevadm settle
+		must_have "$id" yield=ipi pv=idle
+		wfxctl verify
+	done
 }
 
 test_later_set_stands()

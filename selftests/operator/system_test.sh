@@ -46,6 +46,18 @@ test_loading_switches_no_vm()
 	end "$pid"
 }
 
+test_packaged_rule_applies_the_file()
+{
+	[ ! -e /etc/systemd/system/timers.target.wants/kvm-wfx-metrics.timer ]
+	udevadm control --reload
+	printf '[defaults]\nprofile = frugal\n' >$CONF
+	paused new
+	udevadm settle
+	rm $CONF
+	must_have "$id" wfi_trap=trap halt_poll_ns=0
+	end "$pid"
+}
+
 test_bundle()
 {
 	tar -xf /added/kvm-wfx-tests.tar.gz -C /var/tmp

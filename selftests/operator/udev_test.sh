@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2086 # The policies are lists.
 #
-# The example rules, under the real udevd.
+# The packaged rule and the examples, under the real udevd.
 
 # shellcheck source=selftests/operator/vms.sh
 . /added/vms.sh
@@ -12,7 +12,7 @@ DEFAULTS='wfe_trap=auto yield=waiter spin_ns=auto park_ns=1000000 defer_ns=10000
 
 use_rules()
 {
-	rm -rf /etc/udev
+	rm -rf /etc/udev $CONF*
 	mkdir -p /etc/udev/rules.d
 	for name; do cp "$EXAMPLES/70-kvm-wfx-$name.rules" /etc/udev/rules.d; done
 	start_udev
@@ -28,14 +28,10 @@ gets()
 	must_have "$@"
 }
 
-# vmm PREFIX...: the example VMM, which stays for a while.
+# vmm PREFIX...
 vmm()
 {
-	rm -f "$dir/out"
-	[ -p "$dir/in" ] || mkfifo "$dir/in"
-	"$@" /selftests/kvm_wfx/example-vmm <>"$dir/in" >"$dir/out" &
-	pid=$! id=$!-0
-	await grep -qs 'has run' "$dir/out"
+	start_vmm "$@" /selftests/kvm_wfx/example-vmm
 }
 
 test_rules_are_valid()
@@ -52,6 +48,48 @@ test_installed_rules_change_nothing()
 	reload_module
 	udevadm settle
 	must_have "$id" $MAINLINE
+}
+
+test_file_is_applied_to_every_vm()
+{
+	use_rules
+	mkdir $CONF.d
+	printf '[rule]\nname = db*\nprofile = frugal\nvcpu_wfi_trap = notrap:1\n' >$CONF.d/db.conf
+	paused db1
+	gets "$id" yield=waiter wfi_trap=trap vcpu_wfi_trap=notrap,1 halt_poll_ns=0
+	printf '[defaults]\nyield = ipi\n' >$CONF
+	paused web
+	gets "$id" yield=ipi vcpu_wfi_trap=inherit
+
+	echo 'pv = all' >>$CONF
+	paused late
+	udevadm settle
+	must_have "$id" yield=waiter
+}
+
+test_file_follows_a_vmm_into_its_cgroup()
+{
+	use_rules
+	printf '[rule]\ncgroup = /kubepods/*\nlocked = 1\n' >$CONF
+	in_pod kubepods/pod1
+	gets "$id" locked=1
+}
+
+# The example VMM sets wfe_trap=trap and spin_ns=20000. udev is held up until it has.
+test_file_yields_to_the_vmm_and_to_set()
+{
+	use_rules
+	printf '[defaults]\nwfe_trap = notrap\nyield = ipi\npv = idle\n' >$CONF
+	for result in 'wfe_trap=trap locked=0' 'wfe_trap=notrap locked=1'; do
+		udevadm control --stop-exec-queue
+		vmm
+		wfxctl set "$id" yield=none
+		udevadm control --start-exec-queue
+		trigger add
+		must_have "$id" $result yield=none pv=idle spin_ns=20000
+		end "$pid"
+		echo 'locked = 1' >>$CONF
+	done
 }
 
 test_by_comm()
@@ -109,14 +147,14 @@ test_by_uid()
 # in_pod PATH: a QEMU that is moved there before its vCPU first runs.
 in_pod()
 {
-	mkdir -p "/sys/fs/cgroup/$1"
 	rm -f "$dir"/monitor.*
 	mkfifo "$dir/monitor.in" "$dir/monitor.out"
-	printf '\000\000\000\024' >"$dir/loop"
+	# shellcheck disable=SC2059
+	printf "$LOOP" >"$dir/loop"
 	qemu 1 -S -kernel "$dir/loop" -monitor "pipe:$dir/monitor"
 	udevadm settle
 	must_have "$id" locked=0
-	echo "$pid" >"/sys/fs/cgroup/$1/cgroup.procs"
+	enter_cgroup "$1" "$pid"
 	echo cont >"$dir/monitor.in"
 	await has_run "$id"
 }

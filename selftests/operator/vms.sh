@@ -10,6 +10,9 @@
 CLASS=/sys/class/kvm_wfx
 MAINLINE='wfe_trap=stock wfi_trap=stock yield=stock spin_ns=0 park_ns=0 defer_ns=0'
 MAINLINE="$MAINLINE pv=none sample_ns=0 halt_poll_ns=stock locked=0"
+CONF=/etc/kvm-wfx.conf
+# A branch to itself
+LOOP='\000\000\000\024'
 
 # expect STATUS COMMAND...: leaves COMMAND's output in $dir/out and $dir/err.
 expect()
@@ -79,12 +82,61 @@ has_run()
 	! grep -q new "$CLASS/$1/wfi_state"
 }
 
-# spinning NAME: one vCPU in a branch to itself.
+# tid_of INDEX: of a vCPU of the newest VM.
+tid_of()
+{
+	awk -v vcpu="$1" '$1 == vcpu { print $2 }' "$CLASS/$id/vcpu_stats"
+}
+
+has_threads()
+{
+	! awk '{ print $2 }' "$CLASS/$id/vcpu_stats" | grep -qx 0
+}
+
+# running NAME VCPUS CODE: the first vCPU runs CODE, which is for printf. The others are off.
+running()
+{
+	# shellcheck disable=SC2059
+	printf "$3" >"$dir/code"
+	qemu "$2" -name "$1" -kernel "$dir/code"
+	await has_threads
+	await grep -qv new "$CLASS/$id/wfi_state"
+}
+
+# spinning NAME
 spinning()
 {
-	printf '\000\000\000\024' >"$dir/loop"
-	qemu 1 -name "$1" -kernel "$dir/loop"
-	await has_run "$id"
+	running "$1" 1 "$LOOP"
+}
+
+# sleeping NAME VCPUS: PSCI's CPU_SUSPEND again and again, which uses no CPU under any policy.
+sleeping()
+{
+	running "$1" "$2" '\040\000\200\122\000\200\260\162\002\000\000\324\375\377\377\027'
+}
+
+# start_vmm COMMAND...: one that runs the example VMM, which stays for a while.
+start_vmm()
+{
+	rm -f "$dir/out"
+	[ -p "$dir/in" ] || mkfifo "$dir/in"
+	"$@" <>"$dir/in" >"$dir/out" &
+	pid=$! id=$!-0
+	await grep -qs 'has run' "$dir/out"
+}
+
+# enter_cgroup PATH PID
+enter_cgroup()
+{
+	mkdir -p "/sys/fs/cgroup/$1"
+	echo "$2" >"/sys/fs/cgroup/$1/cgroup.procs"
+}
+
+# limit_cgroup NAME QUOTA: of every 100,000 us.
+limit_cgroup()
+{
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	echo "$2" >"/sys/fs/cgroup/$1/cpu.max"
 }
 
 # pin PID CPU: all its threads.

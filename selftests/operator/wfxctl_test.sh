@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016 # jq and awk expand these.
 #
-# wfxctl, but for trace, against VMs of QEMU.
+# wfxctl's list, get, set, top and stat, against VMs of QEMU.
 
 # shellcheck source=selftests/operator/vms.sh
 . /added/vms.sh
@@ -49,6 +49,103 @@ test_ways_to_name_a_vm()
 	holds err "no VM has the name or pid 'we'"
 }
 
+test_globs()
+{
+	paused ci-1
+	first=$id
+	paused ci-2
+	second=$id
+	paused db
+	wfxctl set 'ci-*' yield=ipi
+	must_have "$first" yield=ipi
+	must_have "$second" yield=ipi
+	must_have "$id" yield=waiter
+	same "$(wfxctl get 'ci-[2-9]' yield)" "$second yield=ipi"
+	same "$(wfxctl stat --json --vm 'ci-?' 1ms 1 | jq -c 'map(.name)')" '["ci-1","ci-2"]'
+	expect 1 wfxctl set 'web*' yield=none
+	holds err "no VM has the name or pid 'web\*'"
+
+	# A guest that has just that name is still found by it.
+	paused 'ci-*'
+	same "$(wfxctl get 'ci-*' yield)" yield=waiter
+}
+
+# called VMM ARGUMENT...: starts the example VMM under that command line, and sets name.
+called()
+{
+	ln -sf /selftests/kvm_wfx/example-vmm "$dir/$1"
+	start_vmm "$dir/$1" "$2" "$3" "${4-}" "${5-}"
+	[ -z "${cgroup-}" ] || enter_cgroup "$cgroup" "$pid"
+	name=$(wfxctl get --json "$id" | jq -r '.[0].name')
+	[ "$name" = null ] || same "$(wfxctl get "$name" pid)" "pid=$pid"
+	end "$pid"
+}
+
+test_names_of_other_vmms()
+{
+	while IFS='|' read -r command expected; do
+		# shellcheck disable=SC2086 # A list.
+		called $command
+		same "$name" "$expected"
+	done <<-'EOF'
+		firecracker --id job-17 --api-sock /run/firecracker.socket|job-17
+		firecracker --api-sock /run/fc/job-18.sock|job-18
+		firecracker --api-sock /tmp/firecracker.socket|null
+		cloud-hypervisor --api-socket path=/run/vms/web.sock|web
+		cloud-hypervisor -v --api-socket=/run/web2/api.sock|web2
+		cloud-hypervisor --api-socket fd=3|null
+		other --id 5|null
+	EOF
+}
+
+test_names_of_pods()
+{
+	uid=0a1b2c3d-1111-2222-3333-444455556666
+	rm -rf /var/log/pods
+	cgroup=kubepods/burstable/pod$uid/9f
+	called firecracker --id 9f
+	same "$name" "pod-$uid"
+
+	mkdir -p "/var/log/pods/ci_runner-7_$uid"
+	cgroup=kubepods.slice/kubepods-pod$(echo $uid | tr - _).slice/cri-9f.scope
+	called cloud-hypervisor --api-socket /run/vc/vm/9f/clh-api.sock
+	same "$name" ci/runner-7
+	called qemu -name guest=default_db
+	same "$name" default_db
+
+	# Kata's QEMU keeps answering to its own name.
+	paused sandbox-9f
+	enter_cgroup "$cgroup" "$pid"
+	wfxctl set sandbox-9f yield=ipi
+	same "$(wfxctl get 'ci/*' yield)" "$id yield=ipi"
+}
+
+test_get_knows_the_read_only_files()
+{
+	sleeping vm 2
+	wfxctl set vm wfi_trap=notrap
+	same "$(wfxctl get vm wfi_state)" "$(sed 's/^/wfi_state=/' "$CLASS/$id/wfi_state")"
+	same "$(wfxctl get vm VCPUS writers profile | xargs)" 'profile=latency writers=wfi_trap admin vcpus=2'
+	same "$(wfxctl get --json vm wfi_state yield | jq -r '.[0].files.wfi_state')" \
+		"$(cat "$CLASS/$id/wfi_state")"
+}
+
+test_each_command_has_its_help()
+{
+	wfxctl --help | awk '/^  [a-z]+( |$)/ && !keys { print $1 } /^The keys/ { keys = 1 }' >"$dir/commands"
+	same "$(wc -l <"$dir/commands")" 10
+	while read -r command; do
+		expect 0 wfxctl "$command" --help
+		holds out "^usage: wfxctl $command"
+		holds out "^  wfxctl $command"
+		same "$(wfxctl help "$command")" "$(cat "$dir/out")"
+	done <"$dir/commands"
+
+	# An abbreviation of the first release.
+	expect 0 wfxctl stat --pr
+	holds out '^kvm_wfx_vms 0$'
+}
+
 test_ambiguous_names()
 {
 	paused twin
@@ -80,7 +177,7 @@ test_values_and_units()
 	must_have "$id" spin_ns=auto park_ns=0 halt_poll_ns=stock pv=none sample_ns=50000
 }
 
-# A copy of a VM's directory, less one file, stands for the first release's module.
+# A copy of a VM's directory, less three files, stands for the first release's module.
 test_module_without_sample_ns()
 {
 	paused vm
@@ -88,9 +185,9 @@ test_module_without_sample_ns()
 	for file in "$CLASS/$id"/*; do
 		[ ! -f "$file" ] || cat "$file" >"$dir/old/${file##*/}"
 	done
-	rm "$dir/old/sample_ns"
+	rm "$dir/old/sample_ns" "$dir"/old/vcpu_wf?_trap
 	mount --bind "$dir/old" "$CLASS/$id/"
-	got=$(wfxctl get vm sample_ns && wfxctl set vm sample_ns=0 locked=1 &&
+	got=$(wfxctl get vm sample_ns && wfxctl set vm profile=mainline locked=1 &&
 		! wfxctl set vm sample_ns=auto 2>"$dir/err") || got=failed
 	umount "$CLASS/$id/"
 	same "$got" sample_ns=0
@@ -310,10 +407,78 @@ test_top_ranks_the_sufferer_first()
 	for _ in 1 2 3; do taskset -c 1 awk 'BEGIN { for (;;); }' & done
 
 	expect 0 wfxctl top 2 1
-	same "$(awk 'NF == 10 && NR > 1 { print $10 }' "$dir/out" | xargs)" \
+	same "$(awk 'NF == 13 && NR > 1 { print $NF }' "$dir/out" | xargs)" \
 		'NAME crowded alone NAME crowded alone'
 	expect 0 wfxctl top --lines 1 --vm alone 10ms 2
 	same "$(grep -c alone "$dir/out")" 4
+}
+
+# column HEADING VM: from the output of top.
+column()
+{
+	awk -v heading="$1" -v vm="$2" '$1 == "VM" { for (i = 1; i <= NF; i++) if ($i == heading) n = i }
+		n && $NF == vm { printf "%.0f", $n; exit }' "$dir/out"
+}
+
+# The starved VM loses more time, but none of it in waits.
+test_top_ranks_the_spinner_first()
+{
+	spinning starved
+	pin "$pid" 0
+	for _ in 1 2 3 4 5 6 7; do taskset -c 0 awk 'BEGIN { for (;;); }' & done
+	running waiter 1 '\137\040\003\325\377\377\377\027'
+	pin "$pid" 1
+	wfxctl set waiter profile=mainline wfe_trap=trap
+
+	expect 0 wfxctl top 2 1
+	same "$(awk 'NR == 4 { print $NF }' "$dir/out")" waiter
+	[ "$(column SPIN% waiter)" -gt 0 ]
+	[ "$(column CPU% waiter)" -ge "$(column SPIN% waiter)" ]
+	same "$(column SPIN% starved) $(column THROT% starved)" '0 0'
+	expect 0 wfxctl top --sort lost 2 1
+	same "$(awk 'NR == 4 { print $NF }' "$dir/out")" starved
+}
+
+test_cpu_and_throttled_time_agree_with_the_kernel()
+{
+	running vm 2 "$LOOP"
+	enter_cgroup limited/inner "$pid"
+	limit_cgroup limited 20000
+	expect 0 wfxctl top 2 1
+	[ "$(column THROT% vm)" -gt "$(column CPU% vm)" ]
+
+	limit_cgroup limited max
+	freeze "$pid"
+	stats=$(wfxctl stat --json | jq -c '.[0].stats')
+	throttled=$(awk '{ print $2 }' /sys/fs/cgroup/limited/cpu.stat.local)
+	ticks=$(awk '{ print $14 + $15 }' "/proc/$pid/stat")
+	expect 0 wfxctl stat --prometheus
+	kill -CONT "$pid"
+	same "$(echo "$stats" | jq '.throttled_ns / 1000')" "$throttled"
+	same "$(echo "$stats" | jq ".cpu_ns / 1e7 - $ticks | . > -3 and . < 3")" true
+	for metric in cpu spun throttled; do
+		holds out "^kvm_wfx_${metric}_seconds_total.vm=\"$id\""
+	done
+}
+
+test_metrics_file()
+{
+	paused vm
+	file=$dir/kvm-wfx.prom
+	# shellcheck disable=SC2034 # The unit's command has it.
+	METRICS=$file
+	command=$(sed -n 's/^ExecStart=//p' /usr/lib/systemd/system/kvm-wfx-metrics.service)
+	eval "$command"
+	grep -q "^kvm_wfx_vm_info.vm=\"$id\".*profile=\"balanced\"" "$file"
+	same "$(stat -c %a "$file") $(echo "$file"*)" "644 $file"
+
+	expect 1 wfxctl stat --prometheus --output /dev/null
+	holds err 'not a regular file'
+	expect 1 wfxctl stat --prometheus --output "$dir/missing/file"
+	holds err 'missing/file: No such file'
+	rmmod kvm_wfx
+	expect 1 eval "$command"
+	[ ! -e "$file" ]
 }
 
 test_counters_agree_with_sysfs()
@@ -325,14 +490,14 @@ test_counters_agree_with_sysfs()
 	same "$(jq -s '.[1][0].growth.wfe_exits > 0 and .[1][0].growth.wfe_exits ==
 		.[1][0].stats.wfe_exits - .[0][0].stats.wfe_exits' "$dir/out")" true
 	expect 0 wfxctl top --sort wfe 1 1
-	awk '$2 == "VCPU" { table = 1; next } table { print $6 }' "$dir/out" >"$dir/column"
+	awk '$2 == "VCPU" { table = 1; next } table { print $9 }' "$dir/out" >"$dir/column"
 	same "$(wc -l <"$dir/column")" 4
 	sort -crn "$dir/column"
 
 	pid=$(cat "$vm/pid")
 	freeze "$pid"
-	wfxctl stat --json | jq -r '.[0].stats | del(.run_delay_ns) | to_entries[] |
-		"\(.key):\(.value)"' >"$dir/out"
+	wfxctl stat --json | jq -r '.[0].stats | del(.run_delay_ns, .cpu_ns, .throttled_ns) |
+		to_entries[] | "\(.key):\(.value)"' >"$dir/out"
 	same "$(cat "$dir/out")" "$(cd "$vm/stats" && grep . -- *)"
 	expect 0 wfxctl stat --prometheus
 	holds out "^kvm_wfx_wfe_exits_total.vm=\"$pid-0\",name=\"busy\". $(cat "$vm/stats/wfe_exits")$"
@@ -345,59 +510,6 @@ test_counters_agree_with_sysfs()
 	EOF
 	same "$index $(cat "/proc/$tid/comm")" '2 CPU 2/KVM'
 	kill -CONT "$pid"
-}
-
-test_doctor_describes_the_host()
-{
-	mode=$(sed -n 's/.*kvm-arm.mode=\([a-z]*\).*/\1/p' /proc/cmdline)
-	gic=3
-	grep -qs gic-v3 /sys/firmware/devicetree/base/intc*/compatible || gic=2
-
-	expect 0 wfxctl doctor
-	holds out '^kernel: .*, patched$'
-	holds out '^module: +loaded$'
-	holds out "^KVM mode: +${mode:-vhe}$"
-	holds out "^GIC: +GICv$gic$"
-	holds out '^preemption: +lazy$'
-	if grep -q ' sched_handover$' /proc/kallsyms; then
-		holds out '^parts: +core handover deferral hints$'
-		lacks out '^missing:'
-	else
-		holds out '^parts: +core$'
-		holds out '^missing: +handover: .*gain less'
-		holds out '^missing: +deferral: defer_ns has no effect'
-		holds out '^missing: +hints: pv has no effect'
-	fi
-	holds out "^parameters: +${mode:+kvm-arm.mode=}${mode:-none}"
-
-	rmmod kvm_wfx
-	expect 1 wfxctl doctor
-	holds out '^kernel: .*, patched$'
-	holds out '^module: +NOT loaded'
-	holds out "^KVM mode: +${mode:-vhe}$"
-}
-
-test_doctor_advises()
-{
-	spinning fast
-	read -r _ vcpu _ <"$CLASS/$id/vcpu_stats"
-	pin "$pid" 1
-	expect 0 wfxctl doctor
-	holds out 'No advice'
-
-	wfxctl set fast wfi_trap=notrap
-	expect 0 wfxctl doctor
-	holds out "^advice: VM $id .fast.: emulator thread $pid .* is pinned on CPU 1"
-	lacks out "thread $vcpu "
-
-	pin "$pid" 0
-	taskset -pc 1 "$vcpu"
-	expect 0 wfxctl doctor
-	holds out 'No advice'
-
-	reload_module
-	expect 0 wfxctl doctor
-	holds out "has mainline's settings"
 }
 
 test_example_vmm()

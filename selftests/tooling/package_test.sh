@@ -23,7 +23,9 @@ test_install_honours_destdir_and_prefix()
 	[[ -x $root/bin/wfxctl && -f $root/share/man/man8/wfxctl.8 ]]
 	[[ $(readlink "$root/etc/libvirt/hooks/qemu.d/kvm-wfx") == /opt/wfx/bin/kvm-wfx-hook ]]
 	holds "$root/bin/kvm-wfx-hook" "^'/opt/wfx/libexec/kvm-wfx/libvirt-hook' "
-	holds "$root"/lib/udev/rules.d/*.rules '"/opt/wfx/libexec/kvm-wfx/libvirt-hook '
+	holds "$root"/lib/udev/rules.d/60-kvm-wfx.rules '"/opt/wfx/bin/wfxctl apply '
+	holds "$root"/lib/systemd/system/kvm-wfx-metrics.service '^ExecStart=/opt/wfx/bin/wfxctl '
+	holds "$root"/lib/udev/rules.d/*libvirt.rules '"/opt/wfx/libexec/kvm-wfx/libvirt-hook '
 	holds "$root"/src/kvm-wfx-*/dkms.conf '^PACKAGE_VERSION="[0-9]'
 
 	# That is all the source that DKMS gets.
@@ -45,7 +47,7 @@ test_install_goes_where_libvirt_and_dkms_look()
 	[[ -x stage/usr/local/bin/wfxctl && ! -e stage/usr/local/src ]]
 	[[ $(readlink $link) == /usr/bin/kvm-wfx-hook && -x stage/usr/bin/kvm-wfx-hook ]]
 	holds stage/usr/bin/kvm-wfx-hook "^'/usr/local/libexec/kvm-wfx/libvirt-hook' "
-	holds stage/usr/local/lib/udev/rules.d/*.rules '"/usr/local/bin/wfxctl '
+	holds stage/usr/local/lib/udev/rules.d/*libvirt.rules '"/usr/local/bin/wfxctl '
 	[[ $(ls "${link%/*}") == kvm-wfx ]]
 }
 
@@ -55,12 +57,13 @@ test_debs()
 	in_root dpkg-deb --contents "$PWD"/dist/wfxctl_*_arm64.deb >files
 	in_root dpkg-deb --contents "$PWD"/dist/kvm-wfx-dkms_*_all.deb >>files
 	for file in bin/wfxctl man8/wfxctl.8.gz completions/wfxctl qemu.d/kvm-wfx html/operating.html \
-		    bin/kvm-wfx-hook examples/70-kvm-wfx-qemu.rules dkms.conf module/host/wait.c; do
+		    bin/kvm-wfx-hook examples/70-kvm-wfx-qemu.rules dkms.conf module/host/wait.c \
+		    man5/kvm-wfx.conf.5.gz rules.d/60-kvm-wfx.rules system/kvm-wfx-metrics.timer; do
 		holds files "/$file( |$)"
 	done
 
 	# Nothing loads the module, and no example is in force.
-	! grep -E 'modules-load|modprobe|rules.d/70' files || fail "these would change a VM"
+	! grep -E 'modules-load|modprobe|rules.d/70|etc/kvm-wfx' files || fail "these would change a VM"
 	in_root dpkg-deb --field "$PWD"/dist/wfxctl_*.deb Depends >depends
 	holds depends 'libbpf1.*libexpat1'
 }
@@ -83,16 +86,30 @@ test_promtool_accepts_the_metrics()
 	grep -qF 'name="a \"b\"\\\n'$'\xef\xbf\xbd''}"} 0' out || fail "the name is not escaped"
 	mv out sample
 	expect 0 in_root promtool check metrics <sample
+
+	# An alert on a misspelt metric would never fire.
+	grep -Eo 'kvm_wfx_[a-z_]+' "$TOP/Documentation/examples/kvm-wfx.alerts.yml" >metrics
+	while read -r metric; do
+		holds sample "^$metric\\b"
+	done <metrics
+}
+
+test_alerts_fire()
+{
+	expect 0 in_root promtool check rules "$TOP/Documentation/examples/kvm-wfx.alerts.yml"
+	expect 0 in_root promtool test rules "$TOP/selftests/tooling/alerts.yml"
 }
 
 test_man_page()
 {
 	local word
 
+	expect 0 in_root groff -man -ww -Tascii -P-cbou "$TOP/scripts/wfxctl/config/kvm-wfx.conf.5"
+	equals err ''
 	expect 0 in_root groff -man -ww -Tascii -P-cbou "$TOP/scripts/wfxctl/wfxctl.8"
 	equals err ''
 	sed -n 's/^\t{ "\([a-z]*\)", [a-z_]*_argument.*/--\1/p
-		s/^\t{ "\([a-z]*\)", cmd_.*/wfxctl.\1/p' "$TOP/scripts/wfxctl/main.c" >words
+		s/^\t{ "\([a-z]*\)", cmd_.*/wfxctl.\1/p' "$TOP"/scripts/wfxctl/{main,commands}.c >words
 	holds words doctor
 	while read -r word; do
 		holds out "$word"
@@ -123,6 +140,7 @@ test_completion()
 	completes 'wfe_trap= wfi_trap=' set web wf
 	completes 'notrap' set web wfi_trap = n
 	completes '0 1 default' set web locked =
+	completes frugal compare web --with f
 	completes web stat --vm w
 	[[ ! -e planted ]]
 }

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* doctor: settings that do not suit a VM, or the placement of its threads */
-#include <dirent.h>
-#include <fcntl.h>
-#include <sched.h>
+/* doctor: settings that do not suit a VM */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "../wfxctl.h"
+#include "../config/profile.h"
 #include "doctor.h"
+#include "hang.h"
 
 /* Fewer events than this say little */
 #define ENOUGH	10000
 
 static unsigned int nr_advices;
 
-static void __printf(2, 3) advice(const struct vm *vm, const char *fmt, ...)
+void give_advice(const struct vm *vm, char *mend, const char *fmt, ...)
 {
 	va_list args;
 
@@ -27,143 +25,52 @@ static void __printf(2, 3) advice(const struct vm *vm, const char *fmt, ...)
 	vprintf(fmt, args);
 	va_end(args);
 	putchar('\n');
+
+	if (mend)
+		printf("  mend: %s\n", mend);
+	free(mend);
 	nr_advices++;
 }
 
-static bool never_traps(const struct vm *vm, enum wfx_knob knob, bool stock_never_traps)
+char *set_command(const struct vm *vm, const char *settings)
 {
-	return policy_has(&vm->policy, knob, "notrap") ||
-	       (stock_never_traps && policy_has(&vm->policy, knob, "stock"));
+	return format("wfxctl set %s %s", vm->id, settings);
 }
 
-static bool cpus_of(pid_t tid, cpu_set_t *cpus)
+/* Mainline's settings are deliberate if anybody has set them, here or for all new VMs */
+static bool is_left_behind(const struct config *config, const struct vm *vm)
 {
-	return tid && !sched_getaffinity(tid, sizeof(*cpus), cpus);
+	char *writers = read_text(vm->dir, "writers");
+	struct policy fresh = vm->policy;
+	bool untouched = !writers || !*writers;
+
+	free(writers);
+	for (int knob = 0; knob < WFX_NR_KNOBS; knob++) {
+		/* Without parking it does nothing, so a canary need not name it */
+		if (knob != WFX_SAMPLE_NS)
+			policy_put(&fresh, knob, "default");
+	}
+	resolve_defaults(&fresh);
+
+	return untouched && !strcmp(profile_of(config, &vm->policy), "mainline") &&
+	       strcmp(profile_of(config, &fresh), "mainline");
 }
 
-static bool is_within(const cpu_set_t *inner, const cpu_set_t *outer)
+static void check_settings(const struct config *config, const struct vms *vms,
+			   bool lacks_lazy_preemption)
 {
-	cpu_set_t both;
+	bool defers = false;
+	const struct vm *vm;
 
-	CPU_AND(&both, inner, outer);
-
-	return CPU_EQUAL(&both, inner);
-}
-
-/* Counts the VM's vCPUs that can run nowhere but on @cpus */
-static int confined_to(const struct vm_sample *s, const cpu_set_t *cpus)
-{
-	cpu_set_t own;
-	int count = 0;
-
-	for (size_t i = 0; i < s->nr_vcpus; i++)
-		count += cpus_of(s->vcpu[i].tid, &own) && is_within(&own, cpus);
-
-	return count;
-}
-
-/* Adds the CPUs that the VM's vCPUs fill, with @spare vCPUs left over */
-static bool find_filled(const struct vm_sample *s, int spare, cpu_set_t *filled)
-{
-	cpu_set_t cpus, previous = {};
-	bool found = false;
-
-	for (size_t i = 0; i < s->nr_vcpus; i++) {
-		if (!cpus_of(s->vcpu[i].tid, &cpus) || CPU_EQUAL(&cpus, &previous))
-			continue;
-
-		previous = cpus;
-		if (confined_to(s, &cpus) >= CPU_COUNT(&cpus) + spare) {
-			CPU_OR(filled, filled, &cpus);
-			found = true;
-		}
+	for_each_vm(vm, vms) {
+		defers |= !policy_has(&vm->policy, WFX_DEFER_NS, "0");
+		if (is_left_behind(config, vm))
+			give_advice(vm, set_command(vm, "profile=" BASE_PROFILE),
+				    "has mainline's settings only because it is older than the module");
 	}
 
-	return found;
-}
-
-static bool is_vcpu(const struct sample *sample, pid_t tid)
-{
-	for (size_t i = 0; i < sample->count; i++) {
-		for (size_t j = 0; j < sample->of[i].nr_vcpus; j++) {
-			if (sample->of[i].vcpu[j].tid == tid)
-				return true;
-		}
-	}
-
-	return false;
-}
-
-static void check_thread(const struct vm *vm, int tasks, pid_t tid, const cpu_set_t *untrapped)
-{
-	char *path, *comm, *name;
-	cpu_set_t cpus;
-	int cpu = 0;
-
-	if (!cpus_of(tid, &cpus) || !is_within(&cpus, untrapped))
-		return;
-
-	while (!CPU_ISSET(cpu, &cpus))
-		cpu++;
-
-	path = format("%d/comm", tid);
-	comm = read_text(tasks, path);
-	name = escape(comm ? comm : "?", FOR_TERMINAL);
-	advice(vm, "emulator thread %d (%s) is pinned on CPU %d%s, which a vCPU with untrapped WFI never leaves; pin it elsewhere, or set wfi_trap=auto",
-	       tid, name, cpu, CPU_COUNT(&cpus) > 1 ? " and others like it" : "");
-	free(name);
-	free(comm);
-	free(path);
-}
-
-/* vhost's workers are threads of the VMM too */
-static void check_threads(const struct sample *sample, const struct vm *vm,
-			  const cpu_set_t *untrapped)
-{
-	char *path = format("/proc/%d/task", vm->pid);
-	DIR *tasks = opendir(path);
-	struct dirent *entry;
-
-	while (tasks && (entry = readdir(tasks))) {
-		pid_t tid = atoi(entry->d_name);
-
-		if (!is_vcpu(sample, tid))
-			check_thread(vm, dirfd(tasks), tid, untrapped);
-	}
-
-	if (tasks)
-		closedir(tasks);
-	free(path);
-}
-
-static void check_placement(const struct host *host, const struct sample *sample)
-{
-	const struct vm_sample *s, *end = sample->of + sample->count;
-	cpu_set_t untrapped = {}, crowded = {};
-
-	for (s = sample->of; s < end; s++) {
-		if (never_traps(s->vm, WFX_WFI_TRAP, host->wfi_untrapped))
-			find_filled(s, 0, &untrapped);
-		if (never_traps(s->vm, WFX_WFE_TRAP, host->wfe_untrapped) &&
-		    find_filled(s, 1, &crowded))
-			advice(s->vm, "vCPUs share CPUs with WFE untrapped, so a waiter spins for whole time slices; set wfe_trap=auto");
-	}
-
-	for (s = sample->of; s < end && CPU_COUNT(&untrapped); s++)
-		check_threads(sample, s->vm, &untrapped);
-}
-
-static void check_settings(const struct host *host, const struct vm *vm)
-{
-	bool mainline = true;
-
-	for (int id = 0; id < WFX_LOCKED; id++)
-		mainline &= policy_has(&vm->policy, id, wfx_knobs[id].mainline);
-
-	if (mainline)
-		advice(vm, "has mainline's settings, as a VM does that is older than the module; 'wfxctl set' changes them");
-	if (host->lacks_lazy_preemption && !policy_has(&vm->policy, WFX_DEFER_NS, "0"))
-		advice(vm, "defer_ns does nothing without lazy preemption; boot with preempt=lazy");
+	if (defers && lacks_lazy_preemption)
+		puts("advice: defer_ns does nothing without lazy preemption; boot with preempt=lazy");
 }
 
 static bool outweighs(const struct vm_sample *s, const char *bad, const char *good)
@@ -171,38 +78,81 @@ static bool outweighs(const struct vm_sample *s, const char *bad, const char *go
 	return sample_counter(s, bad) >= ENOUGH && sample_counter(s, bad) > sample_counter(s, good);
 }
 
-static void check_counters(const struct vm_sample *s)
+/* The counters are of the VM's whole life, so a setting that is off already gets no advice */
+static void check_counters(const struct vm_sample *s, const struct threads *all)
 {
+	const struct vm *vm = s->vm;
+	const struct thread *t;
+	bool fifo = false;
+
+	for_each_thread(t, all)
+		fifo |= t->vm == vm && t->fifo;
+
 	if (outweighs(s, "wait_fallback", "wait_recognised"))
-		advice(s->vm, "most of its waits cannot be read, so it gets no more than yield=ipi gives");
-	if (outweighs(s, "park_timeout", "park_woken"))
-		advice(s->vm, "most of its parks run to their limit; lower park_ns, or set it to 0");
-	if (outweighs(s, "defer_refused", "defer_granted"))
-		advice(s->vm, "its critical sections outlast defer_ns");
+		give_advice(vm, NULL, "most of its waits cannot be read, so it gets no more than yield=ipi gives");
+	if (outweighs(s, "park_timeout", "park_woken") && !fifo &&
+	    !policy_has(&vm->policy, WFX_PARK_NS, "0"))
+		give_advice(vm, set_command(vm, "park_ns=0"), "most of its parks run to their limit");
+	if (outweighs(s, "defer_refused", "defer_granted") &&
+	    !policy_has(&vm->policy, WFX_DEFER_NS, "0"))
+		give_advice(vm, set_command(vm, "defer_ns=0"), "its critical sections outlast defer_ns");
 }
 
-int advise(const struct host *host)
+static void check_threads(const struct sample *sample)
+{
+	struct threads all = {};
+	const struct vm *vm;
+
+	for_each_vm(vm, &sample->vms)
+		threads_add(&all, vm);
+
+	for_each_vm(vm, &sample->vms) {
+		struct hang hang = find_hang(&all, vm, &vm->policy);
+
+		if (hang.cause)
+			give_advice(vm, set_command(vm, hang.settings), "%s", hang.cause);
+		free(hang.cause);
+		free(hang.settings);
+		check_quota(vm, &all);
+	}
+
+	check_placement(&sample->vms, &all);
+	for (size_t i = 0; i < sample->count; i++)
+		check_counters(&sample->of[i], &all);
+	free(all.thread);
+}
+
+static void report_file(struct config *config)
+{
+	fflush(stdout);
+	if (config_load(config, NULL))
+		puts("file:        " CONFIG_PATH " has a mistake, so new VMs get NOTHING from it");
+	else if (config->nr_files)
+		printf("file:        " CONFIG_PATH ", %zu section%s\n", config->count,
+		       config->count == 1 ? "" : "s");
+	else
+		puts("file:        none");
+}
+
+int advise(bool lacks_lazy_preemption)
 {
 	struct sample sample = {};
 	bool is_root = !geteuid();
-	const struct vm *vm;
+	struct config config;
 
 	if (is_root ? sample_take(&sample, "all", true) : vms_find(&sample.vms, "all"))
 		return EXIT_FAILURE;
 
+	report_file(&config);
 	printf("VMs:         %zu\n", sample.vms.count);
-	for_each_vm(vm, &sample.vms)
-		check_settings(host, vm);
-	for (size_t i = 0; i < sample.count; i++)
-		check_counters(&sample.of[i]);
+	check_settings(&config, &sample.vms, lacks_lazy_preemption);
+	check_threads(&sample);
 
-	if (!is_root || !sees_host_pids()) {
+	if (!is_root || !sees_host_pids())
 		puts("The threads of VMs were not checked: that takes root, outside any container.");
-	} else {
-		check_placement(host, &sample);
-		if (!nr_advices)
-			puts("No advice for the VMs.");
-	}
+	else if (!nr_advices)
+		puts("No advice for the VMs.");
+	config_free(&config);
 	sample_free(&sample);
 
 	return 0;

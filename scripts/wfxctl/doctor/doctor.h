@@ -2,17 +2,20 @@
 #ifndef WFXCTL_DOCTOR_H
 #define WFXCTL_DOCTOR_H
 
-#include <stdbool.h>
+#include "../wfxctl.h"
+#include "threads.h"
 
-/* What the advice on VMs needs to know about the host */
-struct host {
-	/* Only if that is certain */
-	bool lacks_lazy_preemption;
-	/* Under "stock", by a boot parameter */
-	bool wfe_untrapped, wfi_untrapped;
-};
+/* advice.c: prints advice on the running VMs, and returns the exit status */
+int advise(bool lacks_lazy_preemption);
 
-/* Prints advice on the running VMs, and returns the exit status */
-int advise(const struct host *host);
+/* One piece of it. Frees @mend, the command that mends it, which may be NULL. */
+void __printf(3, 4) give_advice(const struct vm *vm, char *mend, const char *fmt, ...);
+
+/* That command for some settings */
+char *set_command(const struct vm *vm, const char *settings);
+
+/* placement.c, quota.c */
+void check_placement(const struct vms *vms, const struct threads *all);
+void check_quota(const struct vm *vm, const struct threads *all);
 
 #endif

@@ -7,7 +7,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "../wfxctl.h"
 #include "doctor.h"
 
 #define MODULE_HOST_DIR		"/sys/module/kvm_wfx/host"
@@ -98,7 +97,8 @@ static void report_gic(const char *log)
 	free(interrupts);
 }
 
-static void report_preemption(struct host *host, const char *log)
+/* Returns whether the model is known not to be lazy */
+static bool report_preemption(const char *log)
 {
 	static const struct clue models[] = {
 		{ "Dynamic Preempt: lazy", "lazy at boot" },
@@ -106,10 +106,12 @@ static void report_preemption(struct host *host, const char *log)
 		{ NULL, "unknown until the module is loaded" },
 	};
 	char *model = read_text(AT_FDCWD, MODULE_HOST_DIR "/preemption");
+	bool not_lazy = model && strcmp(model, "lazy");
 
 	printf("preemption:  %s\n", model ? model : first_clue(log, models));
-	host->lacks_lazy_preemption = model && strcmp(model, "lazy");
 	free(model);
+
+	return not_lazy;
 }
 
 /* Only the module knows */
@@ -139,7 +141,7 @@ static bool begins_with(const char *text, const char *start)
 }
 
 /* The kernel takes dashes and underscores alike */
-static bool is_relevant(char *word, struct host *host)
+static bool is_relevant(const char *word)
 {
 	static const char *const starts[] = {
 		"kvm_arm.", "kvm.", "kvm_wfx.", "preempt=", "isolcpus=", "nohz_full=", "idle=",
@@ -152,22 +154,19 @@ static bool is_relevant(char *word, struct host *host)
 		*dash = '_';
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
 		relevant |= begins_with(plain, starts[i]);
-
-	host->wfe_untrapped |= !strcmp(plain, "kvm_arm.wfe_trap_policy=notrap");
-	host->wfi_untrapped |= !strcmp(plain, "kvm_arm.wfi_trap_policy=notrap");
 	free(plain);
 
 	return relevant;
 }
 
-static void report_boot_parameters(struct host *host)
+static void report_boot_parameters(void)
 {
 	char *cmdline = read_text(AT_FDCWD, "/proc/cmdline"), *rest = cmdline, *word;
 	bool any = false, traps = false;
 
 	fputs("parameters: ", stdout);
 	while ((word = strsep(&rest, " ")) && strcmp(word, "--")) {
-		if (!is_relevant(word, host))
+		if (!is_relevant(word))
 			continue;
 		putchar(' ');
 		print_escaped(word, FOR_TERMINAL);
@@ -184,16 +183,15 @@ static void report_boot_parameters(struct host *host)
 int cmd_doctor(const struct options *opts)
 {
 	char *log = read_kernel_log();
-	struct host host = {};
-	bool ready;
+	bool ready, not_lazy;
 
 	ready = report_kernel(!access(CLASS_DIR, F_OK));
 	report_parts();
 	ready &= report_kvm(log);
 	report_gic(log);
-	report_preemption(&host, log);
-	report_boot_parameters(&host);
+	not_lazy = report_preemption(log);
+	report_boot_parameters();
 	free(log);
 
-	return ready ? advise(&host) : EXIT_FAILURE;
+	return ready ? advise(not_lazy) : EXIT_FAILURE;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "escape.h"
 #include "util.h"
@@ -41,12 +43,13 @@ char *escape(const char *text, enum audience audience)
 		uint32_t code;
 
 		len = decode(s, &code);
-		if (audience == FOR_TERMINAL && (!len || is_control(code))) {
+		if (audience <= FOR_SHELL && (!len || is_control(code))) {
 			fprintf(out, "\\x%02x", *s);
 			len = 1;
 		} else if (!len) {
 			fputs(REPLACEMENT, out);
-		} else if (code == '\\' || (code == '"' && audience != FOR_TERMINAL)) {
+		} else if (code == '\\' || (code == '"' && audience > FOR_SHELL) ||
+			   (code == '\'' && audience == FOR_SHELL)) {
 			fprintf(out, "\\%c", *s);
 		} else if (code == '\n') {
 			fputs("\\n", out);
@@ -58,6 +61,20 @@ char *escape(const char *text, enum audience audience)
 	}
 
 	return must(fclose(out) ? NULL : result);
+}
+
+char *shell_word(const char *text)
+{
+	char *escaped = escape(text, FOR_SHELL), *word;
+	bool plain = *text;
+
+	for (const char *c = text; *c; c++)
+		plain &= isalnum((unsigned char)*c) || strchr("/_.,:@+-", *c);
+
+	word = format(plain ? "%s" : "$'%s'", escaped);
+	free(escaped);
+
+	return word;
 }
 
 void print_escaped(const char *text, enum audience audience)

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "cgroup.h"
 #include "clock.h"
 #include "sample.h"
 #include "util.h"
 
-/* These two return 0 or an errno */
-static int read_vcpus(struct vm_sample *s)
+int read_vcpus(struct vm_sample *s)
 {
 	char *text = read_text(s->vm->dir, "vcpu_stats"), *rest = text, *line;
 
@@ -26,12 +28,60 @@ static int read_vcpus(struct vm_sample *s)
 
 		line += strcspn(line, " ");
 		vcpu->tid = strtol(line, &line, 10);
-		for (int i = 0; i < NR_VCPU_COUNTERS; i++)
+		for (int i = 0; i < NR_VCPU_COLUMNS; i++)
 			vcpu->value[i] = strtoull(line, &line, 10);
 	}
 	free(text);
 
 	return 0;
+}
+
+static void read_cpu_times(struct vm_sample *s)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (!clock_getcpuclockid(s->vm->pid, &clock) && !clock_gettime(clock, &used))
+		s->cpu_ns = used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
+
+	for (size_t i = 0; i < s->nr_vcpus; i++) {
+		char *path = format("/proc/%d/schedstat", s->vcpu[i].tid);
+		char *text = read_text(AT_FDCWD, path);
+
+		s->vcpu[i].value[CPU_NS] = text ? strtoull(text, NULL, 10) : 0;
+		free(text);
+		free(path);
+	}
+}
+
+static void read_throttled_times(struct vm_sample *s)
+{
+	char **dirs = must(calloc(s->nr_vcpus + 1, sizeof(*dirs)));
+
+	for (size_t i = 0; i < s->nr_vcpus; i++)
+		dirs[i] = cpu_cgroup_of(s->vcpu[i].tid, &s->vcpu[i].value[THROTTLED_NS]);
+
+	for (size_t i = 0; i < s->nr_vcpus; i++) {
+		size_t sharers = 1;
+
+		for (size_t j = 0; dirs[i] && j < s->nr_vcpus; j++)
+			sharers += j != i && dirs[j] && !strcmp(dirs[i], dirs[j]);
+		s->vcpu[i].value[THROTTLED_NS] /= sharers;
+	}
+
+	for (size_t i = 0; i < s->nr_vcpus; i++)
+		free(dirs[i]);
+	free(dirs);
+}
+
+static uint64_t sum_of(const struct vm_sample *s, enum vcpu_counter counter)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < s->nr_vcpus; i++)
+		sum += s->vcpu[i].value[counter];
+
+	return sum;
 }
 
 static void add_counter(struct vm_sample *s, const char *name, uint64_t value)
@@ -40,11 +90,11 @@ static void add_counter(struct vm_sample *s, const char *name, uint64_t value)
 	s->counter[s->nr_counters - 1] = (struct counter){ must(strdup(name)), value };
 }
 
+/* Returns 0 or an errno */
 static int read_counters(struct vm_sample *s)
 {
 	struct dirent **entries;
 	int count = scandirat(s->vm->dir, "stats", &entries, NULL, alphasort), error = 0;
-	uint64_t delay = 0;
 
 	if (count < 0)
 		return errno;
@@ -66,9 +116,9 @@ static int read_counters(struct vm_sample *s)
 	}
 	free(entries);
 
-	for (size_t i = 0; i < s->nr_vcpus; i++)
-		delay += s->vcpu[i].value[RUN_DELAY_NS];
-	add_counter(s, "run_delay_ns", delay);
+	add_counter(s, "run_delay_ns", sum_of(s, RUN_DELAY_NS));
+	add_counter(s, "cpu_ns", s->cpu_ns);
+	add_counter(s, "throttled_ns", sum_of(s, THROTTLED_NS));
 
 	/* A directory that is being removed lists only some of its files */
 	return error ? error : faccessat(s->vm->dir, "stats/wfe_exits", F_OK, 0) ? errno : 0;
@@ -90,6 +140,10 @@ static int sample_add(struct sample *sample, const struct vm *vm, bool counters)
 	int error;
 
 	error = fstat(vm->dir, &dir) ? errno : read_vcpus(&s);
+	if (!error && sees_host_pids()) {
+		read_cpu_times(&s);
+		read_throttled_times(&s);
+	}
 	if (!error && counters) {
 		file = "stats";
 		error = read_counters(&s);
@@ -104,7 +158,7 @@ static int sample_add(struct sample *sample, const struct vm *vm, bool counters)
 
 	vm_sample_free(&s);
 
-	return sample->vms.all && vm_has_gone(error) ? 0 : vm_complain(vm, file, error);
+	return sample->vms.pattern && vm_has_gone(error) ? 0 : vm_complain(vm, file, error);
 }
 
 static int sample_read(struct sample *sample, bool counters)
@@ -140,16 +194,21 @@ void sample_free(struct sample *sample)
 	*sample = (struct sample){};
 }
 
+int sample_again(struct sample *sample, const struct vms *vms, bool counters)
+{
+	*sample = (struct sample){};
+	if (vms_find_again(&sample->vms, vms))
+		return EXIT_FAILURE;
+
+	return sample_read(sample, counters);
+}
+
 int sample_next(struct sample *sample, struct sample *earlier, bool counters)
 {
 	sample_free(earlier);
 	*earlier = *sample;
-	*sample = (struct sample){};
 
-	if (vms_find_again(&sample->vms, &earlier->vms))
-		return EXIT_FAILURE;
-
-	return sample_read(sample, counters);
+	return sample_again(sample, &earlier->vms, counters);
 }
 
 const struct vm_sample *sample_find(const struct sample *sample, const struct vm_sample *vm)

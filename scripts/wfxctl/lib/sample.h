@@ -5,7 +5,7 @@
 
 #include "vm.h"
 
-/* The columns of the file vcpu_stats, after the index and the thread */
+/* The columns of the file vcpu_stats after the index and the thread, and two more */
 enum vcpu_counter {
 	RUN_DELAY_NS,
 	PARKED_NS,
@@ -13,6 +13,11 @@ enum vcpu_counter {
 	WFI_EXITS,
 	PARKS,
 	YIELD_FAIL,
+	SPUN_NS,
+	NR_VCPU_COLUMNS,
+	CPU_NS = NR_VCPU_COLUMNS,
+	/* Its part of its cgroup's, which it may share with siblings */
+	THROTTLED_NS,
 	NR_VCPU_COUNTERS
 };
 
@@ -32,7 +37,9 @@ struct vm_sample {
 	ino_t inode;
 	struct vcpu_sample *vcpu;
 	size_t nr_vcpus;
-	/* All of stats/, and run_delay_ns */
+	/* Of the VMM's whole process */
+	uint64_t cpu_ns;
+	/* All of stats/, and run_delay_ns, cpu_ns and throttled_ns */
 	struct counter *counter;
 	size_t nr_counters;
 };
@@ -44,9 +51,15 @@ struct sample {
 	uint64_t at_ns;
 };
 
+/* Fills in the columns of @s->vm's vCPUs, for the caller to free. Returns 0 or an errno. */
+int read_vcpus(struct vm_sample *s);
+
 /* As vms_find(). Without @counters, only the vCPUs are read. */
 int sample_take(struct sample *sample, const char *which, bool counters);
 void sample_free(struct sample *sample);
+
+/* Takes a sample of @vms again; see vms_find_again() */
+int sample_again(struct sample *sample, const struct vms *vms, bool counters);
 
 /* Makes @sample the @earlier one, and takes it anew, of the same VM if that was one */
 int sample_next(struct sample *sample, struct sample *earlier, bool counters);

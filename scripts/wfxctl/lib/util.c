@@ -11,6 +11,7 @@
 #include "util.h"
 
 bool use_syslog;
+const char *complaint_place;
 
 void *must(void *allocated)
 {
@@ -49,6 +50,12 @@ int complain(const char *fmt, ...)
 	va_start(args, fmt);
 	raw = vformat(fmt, args);
 	va_end(args);
+
+	if (complaint_place) {
+		text = format("%s: %s", complaint_place, raw);
+		free(raw);
+		raw = text;
+	}
 
 	text = escape(raw, FOR_TERMINAL);
 	if (use_syslog)
@@ -113,6 +120,21 @@ char *read_text(int dir, const char *name)
 		text[len - 1] = '\0';
 
 	return text;
+}
+
+bool find_number(const char *text, const char *name, uint64_t *number)
+{
+	size_t len = strlen(name);
+
+	for (const char *line = text; line && *line; line += strspn(line, "\n")) {
+		if (!strncmp(line, name, len) && line[len] == ' ') {
+			*number = strtoull(line + len, NULL, 10);
+			return true;
+		}
+		line += strcspn(line, "\n");
+	}
+
+	return false;
 }
 
 int write_text(int dir, const char *name, const char *text)

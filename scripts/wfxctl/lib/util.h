@@ -20,6 +20,9 @@
 /* With this set, messages go to the system log instead of standard error */
 extern bool use_syslog;
 
+/* Unless this is NULL, messages begin with it. It names a file and a line. */
+extern const char *complaint_place;
+
 /* Control characters in the message are escaped. Returns EXIT_FAILURE. */
 int __printf(1, 2) complain(const char *fmt, ...);
 
@@ -33,6 +36,9 @@ char *read_file(int dir, const char *name, size_t *size);
 
 /* The same without the last newline */
 char *read_text(int dir, const char *name);
+
+/* The number behind @name at the start of a line of @text; or false */
+bool find_number(const char *text, const char *name, uint64_t *number);
 
 /* Returns 0 or a negative errno */
 int write_text(int dir, const char *name, const char *text);

@@ -2,7 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -15,6 +15,8 @@
 #include "vm.h"
 
 #define INITIAL_PID_NS_INODE	0xeffffffc
+/* Kata Containers gives QEMU this and a hash for a name */
+#define KATA_PREFIX		"sandbox-"
 
 bool vm_has_gone(int error)
 {
@@ -45,18 +47,26 @@ void print_vm_name(const struct vm *vm)
 	free(text);
 }
 
-static char *name_of(pid_t pid)
+static void read_names(struct vm *vm)
 {
-	char *path = format("/proc/%d/cmdline", pid), *name = NULL;
+	char *path = format("/proc/%d/cmdline", vm->pid), *pod = pod_name(vm->cgroup);
 	size_t size;
 	char *cmdline = sees_host_pids() ? read_file(AT_FDCWD, path, &size) : NULL;
 
 	if (cmdline)
-		name = guest_name(cmdline, size);
+		vm->name = guest_name(cmdline, size);
+
+	/* In a pod, only QEMU can have a name that a person chose */
+	if (pod && !(vm->name && memmem(cmdline, size, "-name", sizeof("-name")) &&
+		     strncmp(vm->name, KATA_PREFIX, strlen(KATA_PREFIX)))) {
+		vm->alias = vm->name;
+		vm->name = pod;
+	} else {
+		free(pod);
+	}
+
 	free(cmdline);
 	free(path);
-
-	return name;
 }
 
 static bool read_number(const struct vm *vm, const char *file, unsigned int *number)
@@ -73,59 +83,75 @@ static bool read_number(const struct vm *vm, const char *file, unsigned int *num
 }
 
 /* A choice has its value in brackets, and a list has spaces between its items */
-static bool read_knob(struct vm *vm, enum wfx_knob id)
+bool read_key(int dir, int key, struct policy *policy)
 {
-	char *text = read_text(vm->dir, wfx_knobs[id].name), *chosen;
-	char *value = vm->policy.value[id];
+	char *text = read_text(dir, wfx_key_name(key)), *chosen;
+	struct overrides overrides;
 
-	/* After an upgrade, the old module runs on until the host is rebooted */
-	if (!text && errno == ENOENT && id == WFX_SAMPLE_NS) {
-		vm->cannot_sample = true;
-		text = must(strdup(wfx_knobs[id].mainline));
-	}
 	if (!text)
 		return false;
 
-	chosen = strchr(text, '[');
-	chosen = chosen ? chosen + 1 : text;
-	snprintf(value, sizeof(vm->policy.value[id]), "%.*s", (int)strcspn(chosen, "]"), chosen);
-	while ((value = strchr(value, ' ')))
-		*value = ',';
+	if (key >= WFX_NR_KNOBS) {
+		overrides_parse(&overrides, text);
+		overrides_format(&overrides, policy->overrides[key - WFX_NR_KNOBS]);
+	} else {
+		chosen = strchr(text, '[');
+		chosen = chosen ? chosen + 1 : text;
+		chosen[strcspn(chosen, "]")] = '\0';
+		for (char *space = chosen; (space = strchr(space, ' '));)
+			*space = ',';
+		policy_put(policy, key, chosen);
+	}
 	free(text);
 
 	return true;
 }
 
-/* Returns the file that could not be read, with errno set, or NULL */
+/* These two return the file that could not be read, with errno set, or NULL */
+static const char *vm_identify(struct vm *vm)
+{
+	if (vm->dir < 0)
+		return "";
+
+	vm->cgroup = read_text(vm->dir, "cgroup");
+	/* One VM in a cgroup with an overlong path must not hide the others */
+	if (!vm->cgroup && errno == E2BIG)
+		vm->cgroup = must(strdup(""));
+	if (!vm->cgroup)
+		return "cgroup";
+
+	read_names(vm);
+
+	return NULL;
+}
+
 static const char *vm_read(struct vm *vm)
 {
-	const struct {
-		const char *file;
-		char **text;
-	} texts[] = {
-		{ "comm", &vm->comm },
-		{ "cgroup", &vm->cgroup },
-		{ "debugfs_name", &vm->debugfs_name },
-	};
+	for (int key = 0; key < WFX_NR_KEYS; key++) {
+		if (read_key(vm->dir, key, &vm->policy))
+			continue;
+		if (errno != ENOENT)
+			return wfx_key_name(key);
 
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		*texts[i].text = read_text(vm->dir, texts[i].file);
-		/* One VM in a cgroup with an overlong path must not hide the others */
-		if (!*texts[i].text && errno == E2BIG)
-			*texts[i].text = must(strdup(""));
-		if (!*texts[i].text)
-			return texts[i].file;
+		/* After an upgrade, the old module runs on until the host is rebooted */
+		vm->missing_keys |= 1U << key;
+		policy_put(&vm->policy, key, mainline_value(key));
 	}
 
+	vm->comm = read_text(vm->dir, "comm");
+	if (!vm->comm)
+		return "comm";
+	vm->debugfs_name = read_text(vm->dir, "debugfs_name");
+	if (!vm->debugfs_name)
+		return "debugfs_name";
 	if (!read_number(vm, "uid", &vm->uid))
 		return "uid";
 	if (!read_number(vm, "vcpus", &vm->vcpus))
 		return "vcpus";
 
-	for (int id = 0; id < WFX_NR_KNOBS; id++) {
-		if (!read_knob(vm, id))
-			return wfx_knobs[id].name;
-	}
+	/* A VM that goes away loses its files in order, and this one first */
+	if (vm->missing_keys && !read_key(vm->dir, WFX_WFE_TRAP, &vm->policy))
+		return wfx_key_name(WFX_WFE_TRAP);
 
 	return NULL;
 }
@@ -136,6 +162,7 @@ static void vm_free(struct vm *vm)
 		close(vm->dir);
 	free(vm->id);
 	free(vm->name);
+	free(vm->alias);
 	free(vm->comm);
 	free(vm->cgroup);
 	free(vm->debugfs_name);
@@ -151,34 +178,44 @@ void vms_free(struct vms *vms)
 	*vms = (struct vms){};
 }
 
-static bool answers_to(const struct vm *vm, const char *which)
+bool vm_name_fits(const struct vm *vm, const char *glob)
+{
+	return (vm->name && !fnmatch(glob, vm->name, 0)) ||
+	       (vm->alias && !fnmatch(glob, vm->alias, 0));
+}
+
+static bool answers_to(const struct vm *vm, const char *which, bool is_pattern)
 {
 	size_t len = strlen(which);
 
-	return (!strncmp(vm->id, which, len) && vm->id[len] == '-') ||
-	       (vm->name && !strcmp(vm->name, which));
+	if (is_pattern)
+		return !strcmp(which, "all") || !fnmatch(which, vm->id, 0) ||
+		       vm_name_fits(vm, which);
+
+	return (!strncmp(vm->id, which, len) && (!vm->id[len] || vm->id[len] == '-')) ||
+	       (vm->name && !strcmp(vm->name, which)) || (vm->alias && !strcmp(vm->alias, which));
 }
 
-/* With @which, only if it is the VM's pid or name */
+/* Only if it answers to @which */
 static int vms_add(struct vms *vms, const char *id, const char *which)
 {
-	struct vm vm = { .dir = -1, .id = must(strdup(id)), .pid = atoi(id) };
+	struct vm vm = { .id = must(strdup(id)), .pid = atoi(id) };
 	char *path = format("%s/%s", CLASS_DIR, id);
 	const char *failed;
 	int ret = 0;
 
-	vm.name = name_of(vm.pid);
-	if (!which || answers_to(&vm, which)) {
-		vm.dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		failed = vm.dir < 0 ? "" : vm_read(&vm);
+	vm.dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	failed = vm_identify(&vm);
+	if (!failed && answers_to(&vm, which, vms->pattern)) {
+		failed = vm_read(&vm);
 		if (!failed) {
 			vms->vm = grow(vms->vm, &vms->count, sizeof(vm));
 			vms->vm[vms->count - 1] = vm;
 			vm = (struct vm){ .dir = -1 };
-		} else if (!vm_has_gone(errno)) {
-			ret = vm_complain(&vm, failed, errno);
 		}
 	}
+	if (failed && !vm_has_gone(errno))
+		ret = vm_complain(&vm, failed, errno);
 
 	vm_free(&vm);
 	free(path);
@@ -219,13 +256,23 @@ static int scan(struct vms *vms, const char *which)
 	}
 
 	for (int i = 0; i < count; i++) {
-		if (!ret && (vms->all || exact == i))
-			ret = vms_add(vms, entries[i]->d_name, NULL);
-		else if (!ret && exact < 0)
+		if (!ret && (exact < 0 || exact == i))
 			ret = vms_add(vms, entries[i]->d_name, which);
 		free(entries[i]);
 	}
 	free(entries);
+
+	return ret;
+}
+
+static int scan_for_pattern(struct vms *vms, const char *pattern)
+{
+	int ret;
+
+	*vms = (struct vms){ .pattern = pattern };
+	ret = scan(vms, pattern);
+	if (ret)
+		vms_free(vms);
 
 	return ret;
 }
@@ -235,14 +282,18 @@ int vms_find(struct vms *vms, const char *which)
 	struct vm *vm;
 	int ret;
 
-	*vms = (struct vms){ .all = !strcmp(which, "all") };
 	allow_many_files();
+	if (!strcmp(which, "all"))
+		return scan_for_pattern(vms, which);
 
+	*vms = (struct vms){};
 	ret = scan(vms, which);
-	if (!ret && !vms->all && !vms->count)
+	if (!ret && !vms->count && strpbrk(which, "*?["))
+		ret = scan_for_pattern(vms, which);
+	if (!ret && !vms->count)
 		ret = complain("no VM has the name or pid '%s'; see 'wfxctl list'", which);
 
-	if (!ret && !vms->all && vms->count > 1) {
+	if (!ret && !vms->pattern && vms->count > 1) {
 		ret = complain("'%s' is ambiguous; name one of these:", which);
 		for_each_vm(vm, vms)
 			complain("  %s (%s)", vm->id, vm->name ? vm->name : vm->comm);
@@ -261,76 +312,20 @@ int vms_find_again(struct vms *vms, const struct vms *earlier)
 	struct vm *vm;
 	int ret;
 
-	if (earlier->all)
-		return vms_find(vms, "all");
+	if (earlier->pattern)
+		return scan_for_pattern(vms, earlier->pattern);
 
 	*vms = (struct vms){};
 	vms->vm = grow(NULL, &vms->count, sizeof(*vm));
 	vm = vms->vm;
 	*vm = (struct vm){ .id = must(strdup(old->id)), .pid = old->pid };
-	vm->name = name_of(vm->pid);
 	vm->dir = fcntl(old->dir, F_DUPFD_CLOEXEC, 0);
-	failed = vm->dir < 0 ? "" : vm_read(vm);
+	failed = vm_identify(vm) ?: vm_read(vm);
 	if (!failed)
 		return 0;
 
 	ret = vm_complain(vm, failed, errno);
 	vms_free(vms);
-
-	return ret;
-}
-
-/* Undoes the writes before number @end, where each VM has WFX_NR_KNOBS numbers */
-static void roll_back(const struct vms *vms, const struct policy *policy, size_t end)
-{
-	while (end--) {
-		const struct vm *vm = &vms->vm[end / WFX_NR_KNOBS];
-		enum wfx_knob id = end % WFX_NR_KNOBS;
-		int error;
-
-		if (!policy->value[id][0] || (id == WFX_SAMPLE_NS && vm->cannot_sample))
-			continue;
-
-		error = -write_text(vm->dir, wfx_knobs[id].name, vm->policy.value[id]);
-		if (error && !vm_has_gone(error))
-			complain("could not put %s=%s back in VM %s: %s", wfx_knobs[id].name,
-				 vm->policy.value[id], vm->id, strerror(error));
-	}
-}
-
-int vms_apply(const struct vms *vms, const struct policy *policy)
-{
-	sigset_t all, before;
-	int ret = 0;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
-
-	for (size_t i = 0; !ret && i < vms->count * WFX_NR_KNOBS; i++) {
-		const struct vm *vm = &vms->vm[i / WFX_NR_KNOBS];
-		enum wfx_knob id = i % WFX_NR_KNOBS;
-		int error;
-
-		if (!policy->value[id][0])
-			continue;
-
-		if (id == WFX_SAMPLE_NS && vm->cannot_sample) {
-			if (policy_has(policy, id, "0") || policy_has(policy, id, "default"))
-				continue;
-			roll_back(vms, policy, i);
-			complain("the loaded module has no sample_ns; it is older than wfxctl");
-			ret = -1;
-			break;
-		}
-
-		error = -write_text(vm->dir, wfx_knobs[id].name, policy->value[id]);
-		if (error && !(vms->all && vm_has_gone(error))) {
-			roll_back(vms, policy, i);
-			ret = vm_complain(vm, wfx_knobs[id].name, error);
-		}
-	}
-
-	sigprocmask(SIG_SETMASK, &before, NULL);
 
 	return ret;
 }

@@ -97,9 +97,9 @@ static void reconnect(const char *domain)
 
 	state_load(domain, &saved);
 	state_save(domain, &policy);
-	for (int id = 0; id < WFX_NR_KNOBS; id++) {
-		if (policy_has(&saved, id, policy.value[id]))
-			policy.value[id][0] = '\0';
+	for (int key = 0; key < WFX_NR_KEYS; key++) {
+		if (policy_has(&saved, key, policy_get(&policy, key)))
+			policy_put(&policy, key, "");
 	}
 	apply_to_domain(domain, &policy);
 }
@@ -136,9 +136,9 @@ static void print_present(const char *vm, struct policy *policy)
 	if (vms_find(&vms, vm))
 		return;
 
-	for (int id = 0; id < WFX_NR_KNOBS; id++) {
-		if (policy->value[id][0])
-			memcpy(policy->value[id], vms.vm->policy.value[id], sizeof(*policy->value));
+	for (int key = 0; key < WFX_NR_KEYS; key++) {
+		if (*policy_get(policy, key))
+			policy_put(policy, key, policy_get(&vms.vm->policy, key));
 	}
 	policy_print(policy, stdout, ' ');
 	vms_free(&vms);
@@ -147,13 +147,9 @@ static void print_present(const char *vm, struct policy *policy)
 static int serve_udev(char **args)
 {
 	const char *vm = args[1];
-	char *domain = state_find(atoi(vm));
-	struct policy policy = {};
+	struct policy policy;
 
-	if (domain && !domain_lacks_policy(domain))
-		state_load(domain, &policy);
-	free(domain);
-
+	state_load_for(atoi(vm), &policy);
 	if (policy_is_empty(&policy))
 		return 0;
 

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../config/profile.h"
 #include "../lib/util.h"
 #include "metadata.h"
 
@@ -199,6 +200,9 @@ enum metadata read_metadata(FILE *xml, struct policy *policy)
 	XML_ParserFree(parser);
 	unbind(&r, 0);
 	free(r.bindings);
+
+	if (!r.wrong && !unreadable)
+		r.wrong = profile_expand(&r.policy, NULL);
 
 	*policy = r.wrong || unreadable ? (struct policy){} : r.policy;
 	if (r.wrong)

@@ -16,8 +16,8 @@ enum metadata {
 
 /*
  * Reads a domain's XML, or a file of libvirt's whose root has the domain as a child,
- * and takes the attributes of <policy> in its <metadata>. Complains unless that is
- * good. @policy is empty then, and if there is none.
+ * and takes the attributes of <policy> in its <metadata>, with a profile expanded.
+ * Complains unless that is good. @policy is empty then, and if there is none.
  */
 enum metadata read_metadata(FILE *xml, struct policy *policy);
 

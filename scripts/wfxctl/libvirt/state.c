@@ -60,7 +60,8 @@ void state_load(const char *domain, struct policy *policy)
 	free(path);
 }
 
-char *state_find(pid_t pid)
+/* The domain with a saved policy whose QEMU is @pid, for the caller to free; or NULL */
+static char *state_find(pid_t pid)
 {
 	DIR *dir = opendir(STATE_DIR);
 	struct dirent *entry;
@@ -79,6 +80,16 @@ char *state_find(pid_t pid)
 		closedir(dir);
 
 	return found;
+}
+
+void state_load_for(pid_t pid, struct policy *policy)
+{
+	char *domain = state_find(pid);
+
+	*policy = (struct policy){};
+	if (domain && !domain_lacks_policy(domain))
+		state_load(domain, policy);
+	free(domain);
 }
 
 bool state_mark_incoming(const char *domain)

@@ -13,8 +13,8 @@ void state_save(const char *domain, const struct policy *policy);
 /* Without a good file, @policy is empty */
 void state_load(const char *domain, struct policy *policy);
 
-/* The domain with a saved policy whose QEMU is @pid, for the caller to free; or NULL */
-char *state_find(pid_t pid);
+/* The same for the domain whose QEMU is @pid, unless it has lost its metadata since */
+void state_load_for(pid_t pid, struct policy *policy);
 
 /* Notes that the domain's next start continues a guest. Returns whether it could. */
 bool state_mark_incoming(const char *domain);

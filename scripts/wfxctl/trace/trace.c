@@ -58,7 +58,7 @@ static void wait_for_end(const struct options *opts, const struct vms *vms)
 	uint64_t end = opts->duration_ns ? now_ns() + opts->duration_ns : UINT64_MAX, now;
 
 	while ((now = now_ns()) < end && sleep_until(end - now < LOOK_NS ? end : now + LOOK_NS)) {
-		if (!vms->all && faccessat(vms->vm->dir, "pid", F_OK, 0)) {
+		if (!vms->pattern && faccessat(vms->vm->dir, "pid", F_OK, 0)) {
 			vm_complain(vms->vm, "pid", errno);
 			return;
 		}
@@ -77,7 +77,7 @@ static int run(const struct options *opts, const struct symbols *symbols, const 
 		return EXIT_FAILURE;
 	}
 
-	if (!vms->all) {
+	if (!vms->pattern) {
 		probes->bss->only.pid = vms->vm->pid;
 		snprintf(probes->bss->only.debugfs_name, sizeof(probes->bss->only.debugfs_name),
 			 "%s", vms->vm->debugfs_name);
@@ -94,7 +94,7 @@ static int run(const struct options *opts, const struct symbols *symbols, const 
 	printf("Traced for %.1f s.\n", (double)(now_ns() - start) / NSEC_PER_SEC);
 	probes_bpf__detach(probes);
 
-	if (vms->all)
+	if (vms->pattern)
 		vms_find(&at_end, "all");
 	print_report(&(struct report){
 		.opts = opts,
@@ -106,6 +106,21 @@ static int run(const struct options *opts, const struct symbols *symbols, const 
 	});
 	vms_free(&at_end);
 	probes_bpf__destroy(probes);
+
+	return 0;
+}
+
+/* The programs follow one VM, or all */
+static int find_traced(struct vms *vms, const char *which)
+{
+	if (vms_find(vms, which))
+		return EXIT_FAILURE;
+	if (!strcmp(which, "all"))
+		return 0;
+	if (vms->count > 1)
+		return complain("'%s' fits %zu VMs; trace takes one, or all", which, vms->count);
+
+	vms->pattern = NULL;
 
 	return 0;
 }
@@ -122,7 +137,7 @@ int cmd_trace(const struct options *opts)
 	}
 
 	if ((opts->map && load_symbols(&symbols, opts->map)) ||
-	    vms_find(&vms, opts->nr_args ? opts->args[0] : "all") || check_host())
+	    find_traced(&vms, opts->nr_args ? opts->args[0] : "all") || check_host())
 		status = EXIT_FAILURE;
 	else
 		status = run(opts, &symbols, &vms);

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where and how the threads of vCPUs are scheduled */
+#ifndef WFXCTL_THREADS_H
+#define WFXCTL_THREADS_H
+
+#include <sched.h>
+
+#include "../lib/vm.h"
+
+struct thread {
+	const struct vm *vm;
+	unsigned int index;
+	pid_t tid;
+	cpu_set_t cpus;
+	bool fifo;
+};
+
+struct threads {
+	struct thread *thread;
+	size_t count;
+};
+
+#define for_each_thread(t, all)	for (size_t t##_i = 0; ((t) = threads_at(all, t##_i)); t##_i++)
+
+static inline const struct thread *threads_at(const struct threads *all, size_t index)
+{
+	return index < all->count ? &all->thread[index] : NULL;
+}
+
+/* Adds those of @vm that have run, if it can see them. The caller frees @all->thread. */
+void threads_add(struct threads *all, const struct vm *vm);
+
+bool is_within(const cpu_set_t *inner, const cpu_set_t *outer);
+
+/* "CPU 1" or "CPUs 0-3,6", for the caller to free */
+char *describe_cpus(const cpu_set_t *cpus);
+
+/* Whether wfe_trap or wfi_trap leaves the instruction untrapped in that vCPU, come what may */
+bool never_traps(const struct policy *policy, enum wfx_knob knob, unsigned int vcpu);
+
+/* Settings that make the whole VM trap it when that is needed, for the caller to free */
+char *settings_to_trap(const struct policy *policy, enum wfx_knob knob);
+
+#endif

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cgroup.h"
+#include "util.h"
+
+#define MOUNT_POINT	"/sys/fs/cgroup"
+#define UNIFIED		"0::"
+
+bool cgroup_up(char *dir)
+{
+	*strrchr(dir, '/') = '\0';
+
+	return strlen(dir) > strlen(MOUNT_POINT);
+}
+
+char *cgroup_read(const char *dir, const char *file)
+{
+	char *path = format("%s/%s", dir, file), *text = read_text(AT_FDCWD, path);
+
+	free(path);
+
+	return text;
+}
+
+static char *cgroup_of(pid_t tid)
+{
+	char *path = format("/proc/%d/cgroup", tid), *text = read_text(AT_FDCWD, path);
+	char *rest = text, *line, *dir = NULL;
+
+	while (!dir && (line = strsep(&rest, "\n"))) {
+		if (!strncmp(line, UNIFIED "/", strlen(UNIFIED "/")))
+			dir = format(MOUNT_POINT "%s", line + strlen(UNIFIED));
+	}
+	free(text);
+	free(path);
+
+	return dir;
+}
+
+char *cpu_cgroup_of(pid_t tid, uint64_t *throttled_ns)
+{
+	char *dir = cgroup_of(tid);
+
+	for (bool more = dir; more; more = cgroup_up(dir)) {
+		char *text = cgroup_read(dir, "cpu.stat.local");
+		uint64_t us;
+		bool found = find_number(text, "throttled_usec", &us);
+
+		free(text);
+		if (found) {
+			*throttled_ns = us * NSEC_PER_USEC;
+			return dir;
+		}
+	}
+	free(dir);
+
+	return NULL;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The CPU controller of cgroup2 */
+#ifndef WFXCTL_CGROUP_H
+#define WFXCTL_CGROUP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/*
+ * The directory of the nearest cgroup of @tid that has the controller, for the caller to
+ * free; or NULL. It has been throttled for @throttled_ns, by any limit above it too.
+ */
+char *cpu_cgroup_of(pid_t tid, uint64_t *throttled_ns);
+
+/* Cuts @dir to its parent. Returns false if that is the root. */
+bool cgroup_up(char *dir);
+
+/* As read_text() */
+char *cgroup_read(const char *dir, const char *file);
+
+#endif
