@@ -8,6 +8,9 @@ ifdef KDIR
 override KDIR := $(or $(realpath $(patsubst ~/%,$(HOME)/%,$(KDIR))),$(KDIR))
 endif
 export KDIR ONLY
+# The user's program and its arguments stay as they were typed.
+unexport PROGRAM ARGS
+bench_option = $(if $(filter command,$(origin $2)),'--$1=$(subst ','\'',$(value $2))')
 RUN := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS
 
 CACHE := $(or $(KVM_WFX_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kvm-wfx)
@@ -38,6 +41,8 @@ help:
 	@echo '  setup                 fetch the tools and build the kernel; the rest do so too'
 	@echo '  demo                  switch a running guest from mainline to our policy'
 	@echo '  bench [ONLY=<case>]   run the benchmarks'
+	@echo '  bench PROGRAM=<arm64 binary> [ARGS=<arguments>] [VCPUS=4] [CPUS=2]'
+	@echo '                        time a program of yours under mainline and under our policy'
 	@echo '  check [ONLY=<group>]  run the tests'
 	@echo '  check-full [ONLY=<group>]'
 	@echo '                        run the tests that take hours'
@@ -97,7 +102,9 @@ demo:
 	@$(RUN) selftests/bench/demo
 
 bench:
-	@$(RUN) selftests/bench/run
+	@$(RUN) selftests/bench/run $(call bench_option,program,PROGRAM) \
+		$(call bench_option,args,ARGS) $(call bench_option,vcpus,VCPUS) \
+		$(call bench_option,cpus,CPUS)
 
 check check-full:
 	@$(RUN) selftests/$@ $(ONLY)

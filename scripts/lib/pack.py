@@ -12,6 +12,7 @@ import itertools
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -138,6 +139,8 @@ class Archive:
         place = f"usr/lib/aarch64-linux-gnu/{name}"
         if name.startswith("libsystemd-"):
             place = f"usr/lib/aarch64-linux-gnu/systemd/{name}"
+        if not (self.args.cache / "arm64" / place).exists():
+            sys.exit(f"rig: a program needs {name}, which the rig lacks; link it statically")
         if place not in self.entries:
             self.file(place, self.args.cache / "arm64" / place)
 
@@ -184,6 +187,8 @@ class Archive:
             self.library(name)
         if self.args.bench:
             self.tree("bench", self.args.bench)
+        if self.args.programs:
+            self.tree("programs", self.args.programs)
 
     def pack(self) -> bytes:
         return subprocess.run([self.args.kernel / "usr/gen_init_cpio", "-t", "0", "-"],
@@ -207,6 +212,16 @@ def add_guests(host: Archive, args: argparse.Namespace) -> None:
     host.file("usr/bin/vm-run", args.tools / "vm-run")
 
 
+def check_programs(directory: Path) -> None:
+    for path in directory.iterdir():
+        content = path.read_bytes()
+        if not is_elf(content) and not content.startswith(b"#!"):
+            sys.exit(f"rig: {path.name} is neither an arm64 program nor a script")
+        # gen_init_cpio's list has no quoting.
+        if path.name.split() != [path.name]:
+            sys.exit(f"rig: a program's name cannot have white space, as '{path.name}' does")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     path = functools.partial(parser.add_argument, type=Path)
@@ -220,9 +235,12 @@ def main() -> None:
     path("--module", action="append", default=[], help="a directory of modules")
     path("--selftests")
     path("--bench")
+    path("--programs", help="a directory of the user's programs")
     path("--wfxctl", help="a root with wfxctl installed in it")
     path("output", help="receives Image and initrd")
     args = parser.parse_args()
+    if args.programs:
+        check_programs(args.programs)
 
     host = Archive(args)
     host.userland()

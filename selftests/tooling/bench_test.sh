@@ -147,6 +147,35 @@ print(report.rst({"large-mmap-16on4": cut}), chart.svg({"large-mmap-16on4": cut}
 	holds out '>&gt;4.50×<'
 }
 
+# shellcheck disable=SC2016 # Nothing is to expand these.
+test_own_program()
+{
+	cat >mine.c <<-'EOF'
+		#include <string.h>
+
+		extern const unsigned int hint;
+
+		int main(int argc, char **argv)
+		{
+			asm volatile(".globl hint; hint: yield");
+			return argc != 3 || strcmp(argv[1], "-n") || strcmp(argv[2], "it's $(a) b") ||
+			       hint != 0xd503201f;
+		}
+	EOF
+	expect 0 "$TOP/scripts/in-root" aarch64-linux-gnu-gcc -o "$PWD/mine" "$PWD/mine.c"
+	expect 0 make -s -C "$TOP" bench PROGRAM="$PWD/mine" ARGS='-n "it'\''s $(a) b"' VCPUS=1 CPUS=1
+	holds out '^program-1on1: emulated, median and range of 5'
+	holds out '^  mainline +[0-9]'
+	holds out '^ours is [0-9.]+ times as fast as mainline$'
+
+	expect 2 make -s -C "$TOP" bench PROGRAM="$PWD/mine.c" VCPUS=1 CPUS=1
+	holds err 'mine.c is neither an arm64 program nor a script'
+	expect 2 make -s -C "$TOP" bench PROGRAM="$PWD/mine" ARGS="it's"
+	holds err 'No closing quotation'
+	expect 2 make -s -C "$TOP" bench ARGS=-n
+	holds err 'only with a program'
+}
+
 test_several_guests()
 {
 	expect 0 "$TOP/scripts/rig" --timeout 900 -- bench-host \

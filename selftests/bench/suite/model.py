@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import TypedDict
 
@@ -97,7 +98,7 @@ class Case:
     a boot for each and without the module, instead of policies. With `sizes`, the repetitions
     take those commands in turn, and `measure` only warms up. With `switches`, the module is the
     one that can leave mechanisms out. `limit` has the guests and commands of the limit, where
-    fewer vCPUs do not make it. `speed` and `switch_ns` are the rig's options.
+    fewer vCPUs do not make it. `speed`, `switch_ns` and `program` are the rig's options.
     """
 
     name: str
@@ -122,3 +123,4 @@ class Case:
     limit: "Case | None" = None
     speed: float = 1
     switch_ns: int = 0
+    program: Path | None = None

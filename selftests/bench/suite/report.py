@@ -158,9 +158,9 @@ def plain(table: Table, rule: str = "") -> str:
                    for row in border + table[:1] + border + table[1:] + border)
 
 
-def case_text(name: str, result: Result, with_counters: bool) -> str:
-    tables = [figures(CASES[name], result)] + ([counters(result)] if with_counters else [])
-    return f"{name}: {KIND}, {method(result)}, {result['minutes']} min\n" + "\n".join(
+def case_text(case: Case, result: Result, with_counters: bool) -> str:
+    tables = [figures(case, result)] + ([counters(result)] if with_counters else [])
+    return f"{case.name}: {KIND}, {method(result)}, {result['minutes']} min\n" + "\n".join(
         textwrap.indent(plain(table), "  ") for table in tables if len(table) > 1)
 
 

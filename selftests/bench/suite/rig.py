@@ -82,7 +82,8 @@ def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> lis
     return [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), "--kernel", kernel,
             "--cpus", str(case.cpus), "--speed", f"{case.speed:g}",
             "--switch-cost", str(case.switch_ns),
-            "--timeout", str(int(SECONDS_A_STEP * len(steps) * max(case.speed, 1))),
+            *(["--program", str(case.program)] if case.program else
+              ["--timeout", str(int(SECONDS_A_STEP * len(steps) * max(case.speed, 1)))]),
             *(["--add", module_with_switches()] if case.switches else []),
             *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
 

@@ -4,6 +4,7 @@
 Results are merged, case by case, into selftests/bench/results/bench.{json,rst,svg}.
 A run with --policy or --reps is an experiment and goes to results/tuning.json instead.
 The bundle's copy measures the machine that it runs on, into results/native.json.
+With --program, the workload is yours, and the results are only shown.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from . import policies, report, rig, store
+from . import policies, program, report, rig, store
 from .cases import CASES, select
 from .model import BUNDLE, BenchError, Case, Result
 
@@ -44,6 +45,10 @@ def arguments() -> argparse.Namespace:
         " case's seeds, which for most is 1)")
     add("--jobs", type=positive, metavar="N", default=len(os.sched_getaffinity(0)),
         help="boots at a time (default: one a core)")
+    add("--program", type=Path, metavar="FILE", help="instead of a case: time this arm64 program")
+    add("--args", metavar="TEXT", help="its arguments, quoted as for the shell")
+    add("--vcpus", type=positive, metavar="N", help=f"of its guest (default: {program.VCPUS})")
+    add("--cpus", type=positive, metavar="N", help=f"of its host (default: {program.CPUS})")
     add("--counters", action="store_true", help="also show each counter's median")
     add("--report", action="store_true", help="run nothing: show and redraw the kept results")
     add("--merge", type=Path, action="append", default=[], metavar="JSON",
@@ -115,7 +120,7 @@ def run(cases: list[Case], args: argparse.Namespace) -> int:
                 print(f"bench: {error}", file=sys.stderr)
             if name not in results and all(b.done() and not b.exception() for b in boots[name]):
                 results[name] = rig.pool([boot.result() for boot in boots[name]])
-                print(report.case_text(name, results[name], args.counters), flush=True)
+                print(report.case_text(CASES[name], results[name], args.counters), flush=True)
                 store.merge(path, {name: results[name]}, pages)
     finally:
         executor.shutdown(cancel_futures=True)
@@ -128,13 +133,30 @@ def run(cases: list[Case], args: argparse.Namespace) -> int:
     return 0
 
 
+def run_program(args: argparse.Namespace) -> int:
+    if BUNDLE:
+        raise BenchError("--program is for the rig; on this machine, use wfxctl compare")
+    if args.cases or os.environ.get("ONLY"):
+        raise BenchError("a program takes the place of a case: name none")
+    case = program.case_for(args.program.expanduser(), args.args or "", args.vcpus or program.VCPUS,
+                            args.cpus or program.CPUS)
+    with ThreadPoolExecutor(args.jobs) as executor:
+        boots = [executor.submit(rig.measure, case, part, args.reps or case.reps, seed)
+                 for part in rig.by_boot(case, chosen_policies(case, args.policy))
+                 for seed in sorted(set(args.seed or case.seeds))]
+    result = rig.pool([boot.result() for boot in boots])
+    print(report.case_text(case, result, args.counters))
+    print(program.ratios(result), end="")
+    return 0
+
+
 def redraw(args: argparse.Namespace) -> int:
     if not args.merge and not RESULTS.exists():
         raise BenchError(f"no results in {RESULTS}: run a case first")
     results = store.merge(RESULTS, {name: result for path in args.merge
                                     for name, result in store.load(path).items()})
     for name, result in results.items():
-        print(report.case_text(name, result, args.counters))
+        print(report.case_text(CASES[name], result, args.counters))
     print(report.targets_text(results, False), end="")
     if args.publish:
         store.merge(MANUAL, results)
@@ -149,6 +171,10 @@ def main() -> int:
             print(textwrap.fill(report.describe(case), 100, subsequent_indent=" " * 34,
                                 initial_indent=f"{'*' if case.headline else ' '} {case.name:32}"))
         return 0
+    if args.program:
+        return run_program(args)
+    if args.args or args.vcpus or args.cpus:
+        raise BenchError("arguments, vCPUs and CPUs can be given only with a program")
     if args.report or args.merge or args.publish:
         if BUNDLE:
             raise BenchError("--report, --merge and --publish are for the rig's results")
