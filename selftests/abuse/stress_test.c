@@ -53,6 +53,7 @@ static pid_t spawn(void (*act)(u64 *state), u64 seed, bool repeat)
 		return pid;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	wfx_allow_numa_balancing(true);
 	do
 		act(&seed);
 	while (repeat && !READ_ONCE(shared->stop));

@@ -26,6 +26,7 @@
 static inline void wfx_case_setup(struct __test_metadata *_metadata)
 {
 	wfx_skip_reason = _metadata->results->reason;
+	wfx_allow_numa_balancing(false);
 	if (!wfx_cpus_init())
 		SKIP(return, "needs two CPUs");
 }

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/syscall.h>
+#include <linux/mempolicy.h>
+
 #include "kvm_util.h"
 
 #include "await.h"
@@ -51,6 +54,13 @@ static cpu_set_t cpus_of(enum wfx_cpu where)
 	if (where & WFX_GUEST_CPU)
 		CPU_SET(guest_cpu, &cpus);
 	return cpus;
+}
+
+/* Only the default policy is balanced. A kernel without NUMA has neither. */
+void wfx_allow_numa_balancing(bool allow)
+{
+	TEST_ASSERT(!syscall(__NR_set_mempolicy, allow ? MPOL_DEFAULT : MPOL_LOCAL, NULL, 0) ||
+		    errno == ENOSYS, "set_mempolicy() failed");
 }
 
 pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg)

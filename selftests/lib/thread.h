@@ -19,6 +19,9 @@ bool wfx_cpus_init(void);
 const char *wfx_cpu_dir(enum wfx_cpu which);
 bool wfx_cpus_span_nodes(void);
 
+/* NUMA balancing unmaps pages, and then the host cannot read a wait. New threads inherit this. */
+void wfx_allow_numa_balancing(bool allow);
+
 pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg);
 void wfx_thread_confine(pthread_t thread, enum wfx_cpu where);
 void wfx_thread_make_fifo(pthread_t thread);
