@@ -31,7 +31,8 @@ sum()
 counters()
 {
 	echo "$(sum wfe_exits) $(sum park_woken park_timeout)" \
-		"$(sum boost_word boost_ipi boost_pending boost_heuristic handback yield_fail)"
+		"$(sum boost_word boost_ipi boost_pending boost_heuristic handback yield_fail)" \
+		"$(sum sample_wait)"
 }
 
 # total TITLE COLUMN: of the table under that title.
@@ -59,16 +60,16 @@ agrees_under()
 	freeze "$vmm"
 	finish "$tracer"
 	finish "$other"
-	# shellcheck disable=SC2046,SC2086 # Two lists of three.
+	# shellcheck disable=SC2046,SC2086 # Two lists of four.
 	set -- $before $(counters)
 	kill -CONT "$vmm"
-	exits=$(($4 - $1)) parks=$(($5 - $2)) yields=$(($6 - $3))
+	exits=$(($5 - $1)) parks=$(($6 - $2)) yields=$(($7 - $3)) waits=$((exits + $8 - $4))
 	cat "$dir/out"
 
 	holds out "^  WFE exits +$exits +$exits +0$"
 	holds out "^  parks +$parks +$parks +0$"
 	holds out "^  yields +$yields +$yields +0$"
-	same "$(total Waits 4) $(total Where 4)" "$exits $exits"
+	same "$(total Waits 4) $(total Where 4)" "$waits $waits"
 	same "$(total Parks 4) $(total Who 4)" "$parks $yields"
 	holds out "^  $vmm-0 +[0-3] +[0-3] +[1-9]"
 	holds out '^Yield-to-run.*: [1-9]'
