@@ -146,7 +146,8 @@ static const struct command *find_command(const char *name)
 static bool fits(const struct command *c, const struct options *opts, const char *given)
 {
 	for (int i = 0; long_options[i].name; i++) {
-		if (strchr(given, long_options[i].val) && !strchr(c->options, long_options[i].val)) {
+		if (strchr(given, long_options[i].val) &&
+		    !strchr(c->options, long_options[i].val)) {
 			complain("%s does not take --%s", c->name, long_options[i].name);
 			return false;
 		}
@@ -160,7 +161,7 @@ static bool fits(const struct command *c, const struct options *opts, const char
 	return false;
 }
 
-/* Only the command's own options can be abbreviated, so that no other makes them ambiguous */
+/* Only the command's own options can be abbreviated, so that no others make that ambiguous */
 static void choose_options(int argc, char **argv, struct option *chosen)
 {
 	const struct command *c = commands;

@@ -56,11 +56,13 @@ static cpu_set_t cpus_of(enum wfx_cpu where)
 	return cpus;
 }
 
-/* Only the default policy is balanced. A kernel without NUMA has neither. */
+/* Only the default policy is balanced. */
 void wfx_allow_numa_balancing(bool allow)
 {
-	TEST_ASSERT(!syscall(__NR_set_mempolicy, allow ? MPOL_DEFAULT : MPOL_LOCAL, NULL, 0) ||
-		    errno == ENOSYS, "set_mempolicy() failed");
+	int mode = allow ? MPOL_DEFAULT : MPOL_LOCAL;
+
+	if (wfx_exists("/proc/sys/kernel", "numa_balancing"))
+		TEST_ASSERT(!syscall(__NR_set_mempolicy, mode, NULL, 0), "set_mempolicy() failed");
 }
 
 pthread_t wfx_thread_start(enum wfx_cpu where, void *(*fn)(void *), void *arg)

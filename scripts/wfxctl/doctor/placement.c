@@ -154,8 +154,8 @@ static void check_thread(const struct vm *vm, int tasks, pid_t tid, const cpu_se
 	place = describe_cpus(&cpus);
 	target = describe_cpus(others);
 	give_advice(vm, format("taskset -pc%s %d", strchr(target, ' '), tid),
-		    "emulator thread %d (%s) %s %s, which a vCPU with untrapped WFI never leaves", tid,
-		    name, CPU_COUNT(&cpus) > 1 ? "can run only on" : "is pinned on", place);
+		    "emulator thread %d (%s) %s %s, which a vCPU with untrapped WFI never leaves",
+		    tid, name, CPU_COUNT(&cpus) > 1 ? "can run only on" : "is pinned on", place);
 	free(target);
 	free(place);
 	free(name);
@@ -230,8 +230,8 @@ static void spread(const struct threads *all, const struct thread *first, int co
 
 	place = describe_cpus(&first->cpus);
 	if (mend)
-		give_advice(first->vm, mend, "%d vCPUs are pinned to %s while other CPUs idle", count,
-			    place);
+		give_advice(first->vm, mend, "%d vCPUs are pinned to %s while other CPUs idle",
+			    count, place);
 	free(place);
 }
 

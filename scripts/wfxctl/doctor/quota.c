@@ -20,9 +20,9 @@ static void check_limit(const struct vm *vm, const char *dir)
 	if (period && find_number(stat, "nr_periods", &periods) &&
 	    find_number(stat, "nr_throttled", &throttled) && throttled > periods / RARE)
 		give_advice(vm, format("echo max >%s", word),
-			    "cpu.max allows %.3g CPUs, and has throttled it in %" PRIu64 " of %" PRIu64
-			    " periods; no policy can run a throttled vCPU", quota / period, throttled,
-			    periods);
+			    "cpu.max allows %.3g CPUs, and has throttled it in %" PRIu64
+			    " of %" PRIu64 " periods; no policy can run a throttled vCPU",
+			    quota / period, throttled, periods);
 
 	free(word);
 	free(path);
