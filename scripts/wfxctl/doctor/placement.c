@@ -101,11 +101,12 @@ static void check_untrapped_wfe(const struct threads *all, const struct vm *vm)
 	}
 }
 
-/* Adds the CPUs that vCPUs with untrapped WFI fill. Returns one of those vCPUs, or NULL. */
-static const struct thread *find_never_idle(const struct threads *all, cpu_set_t *filled)
+/* Adds the CPUs that vCPUs with untrapped WFI fill. Returns the VM of one, or NULL. */
+static const struct vm *find_never_idle(const struct threads *all, cpu_set_t *filled)
 {
-	const struct thread *t, *found = NULL;
 	struct threads untrapped = {};
+	const struct vm *found = NULL;
+	const struct thread *t;
 
 	for_each_thread(t, all) {
 		if (!never_traps(&t->vm->policy, WFX_WFI_TRAP, t->index))
@@ -114,11 +115,10 @@ static const struct thread *find_never_idle(const struct threads *all, cpu_set_t
 		untrapped.thread[untrapped.count - 1] = *t;
 	}
 
-	for_each_thread(t, all) {
-		if (confined_to(&untrapped, NULL, &t->cpus) >= CPU_COUNT(&t->cpus) &&
-		    never_traps(&t->vm->policy, WFX_WFI_TRAP, t->index)) {
+	for_each_thread(t, &untrapped) {
+		if (confined_to(&untrapped, NULL, &t->cpus) >= CPU_COUNT(&t->cpus)) {
 			CPU_OR(filled, filled, &t->cpus);
-			found = t;
+			found = t->vm;
 		}
 	}
 	free(untrapped.thread);
@@ -187,11 +187,10 @@ static void check_untrapped_wfi(const struct vms *vms, const struct threads *all
 				const cpu_set_t *online)
 {
 	cpu_set_t filled = {}, others;
-	const struct thread *t = find_never_idle(all, &filled);
-	const struct vm *vm;
+	const struct vm *vm, *filler = find_never_idle(all, &filled);
 	char *settings;
 
-	if (!t)
+	if (!filler)
 		return;
 
 	CPU_XOR(&others, online, &filled);
@@ -201,8 +200,8 @@ static void check_untrapped_wfi(const struct vms *vms, const struct threads *all
 		return;
 	}
 
-	settings = settings_to_trap(&t->vm->policy, WFX_WFI_TRAP);
-	give_advice(t->vm, set_command(t->vm, settings),
+	settings = settings_to_trap(&filler->policy, WFX_WFI_TRAP);
+	give_advice(filler, set_command(filler, settings),
 		    "vCPUs with untrapped WFI fill every CPU of the host, so all other threads compete with them");
 	free(settings);
 }
