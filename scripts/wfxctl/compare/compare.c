@@ -17,7 +17,6 @@ struct comparison {
 	/* The policy of the second side. That of the first is what each VM has. */
 	struct policy other;
 	struct side sides[2];
-	char *name, *other_name;
 };
 
 /* The profile that all the VMs match */
@@ -44,15 +43,13 @@ static int choose_sides(struct comparison *c, const char *with)
 	if (policy_set(&c->other, PROFILE_KEY, with))
 		return EXIT_USAGE;
 
-	c->name = format("as now (%s)", present);
-	c->other_name = must(strdup(c->other.profile));
-	c->sides[0].name = c->name;
-	c->sides[1].name = c->other_name;
+	c->sides[0].name = format("as now (%s)", present);
+	c->sides[1].name = must(strdup(c->other.profile));
 	status = profile_expand(&c->other, &c->config);
 	if (status)
 		return status;
 
-	if (!strcmp(present, c->other_name))
+	if (!strcmp(present, c->sides[1].name))
 		complain("both policies are %s, so this shows only how much runs differ", present);
 	for_each_vm(vm, &c->vms)
 		warn_of_hang(vm, &c->other);
@@ -124,9 +121,8 @@ static void comparison_free(struct comparison *c)
 			free(s->run[i].unit);
 		}
 		free(s->run);
+		free(s->name);
 	}
-	free(c->name);
-	free(c->other_name);
 	config_free(&c->config);
 	vms_free(&c->vms);
 }

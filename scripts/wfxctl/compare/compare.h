@@ -15,7 +15,7 @@ struct run {
 
 /* The runs under one policy */
 struct side {
-	const char *name;
+	char *name;
 	struct run *run;
 	size_t count;
 };
