@@ -7,7 +7,7 @@
 ifdef KDIR
 override KDIR := $(or $(realpath $(patsubst ~/%,$(HOME)/%,$(KDIR))),$(KDIR))
 endif
-export KDIR ONLY
+export KDIR LINUX ONLY
 # The user's program and its arguments stay as they were typed.
 unexport PROGRAM ARGS
 bench_option = $(if $(filter command,$(origin $2)),'--$1=$(subst ','\'',$(value $2))')

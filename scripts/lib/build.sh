@@ -54,18 +54,25 @@ config_flag()
 	echo "KCPPFLAGS=-DRIG_CONFIG_$(digest <"$1/obj/.config")"
 }
 
+# build_modules NAME KERNEL-DIR SOURCES SUBDIRECTORY
+#
+# Linux 6.12 can put objects only beside the sources, so those are linked to.
+build_modules()
+{
+	# shellcheck disable=SC2016 # the inner shell expands it
+	build_part "$1" "$2" "$3" sh -ec 'cp -rsf /out/src/. /out/obj; make "$@"' - \
+		-C /kernel/obj M="/out/obj$4" "$JOBS" "$(config_flag "$2")"
+}
+
 # build_rig_module NAME KERNEL-DIR: one of those in scripts/vm.
 build_rig_module()
 {
-	build_part "$1" "$2" "$(list_sources "scripts/vm/$1")" \
-		make -C /kernel/obj M="/out/src/scripts/vm/$1" MO=/out/obj "$JOBS" \
-		"$(config_flag "$2")"
+	build_modules "$1" "$2" "$(list_sources "scripts/vm/$1")" "/scripts/vm/$1"
 }
 
 build_module()
 {
-	build_part module "$1" "$(list_sources Kbuild module)" \
-		make -C /kernel/obj M=/out/src MO=/out/obj "$JOBS" "$(config_flag "$1")"
+	build_modules module "$1" "$(list_sources Kbuild module)" ''
 }
 
 build_wfxctl()

@@ -14,9 +14,17 @@
 # shellcheck source=scripts/lib/series.sh
 . "$TOP/scripts/lib/series.sh"
 
-FRAGMENT=$TOP/scripts/config/default.config
-TARBALL=$CACHE/root/usr/src/linux-source-$SERIES_VERSION.tar.xz
 JOBS=-j$(nproc)
+
+# debian_dir VARIANT: that of Debian's source.
+debian_dir()
+{
+	if [[ $SERIES_VERSION == "$DEFAULT_LINUX" ]]; then
+		echo "$CACHE/kernel/$1"
+	else
+		echo "$CACHE/kernel/$SERIES_VERSION-$1"
+	fi
+}
 
 # kernel_dir VARIANT
 kernel_dir()
@@ -24,7 +32,7 @@ kernel_dir()
 	case ${KDIR:+$1} in
 	default) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)" ;;
 	bpf | debug | rt) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)-$1" ;;
-	*) echo "$CACHE/kernel/$1" ;;
+	*) debian_dir "$1" ;;
 	esac
 }
 
@@ -43,16 +51,16 @@ in_kernel()
 unpack_source()
 {
 	mkdir -p "$1"
-	tar -xf "$TARBALL" -C "$1" --strip-components=1 --no-same-owner \
-		--checkpoint=10000 --checkpoint-action='echo=%{r}T'
+	tar -xf "$CACHE/linux-$SERIES_VERSION/source.tar.xz" -C "$1" --strip-components=1 \
+		--no-same-owner --checkpoint=10000 --checkpoint-action='echo=%{r}T'
 }
 
-# create_variant DIR [SEED]
+# create_variant DIR KDIR-DIGEST [SEED]
 #
 # Copies the default variant, or SEED, if there is one, since most objects stay valid.
 create_variant()
 {
-	local dir=$1 seed=${2:-$CACHE/kernel/default}
+	local dir=$1 seed=${3:-$(debian_dir default)}
 
 	rm -rf "$dir.new"
 	if [[ -d $seed ]]; then
@@ -62,7 +70,11 @@ create_variant()
 			cp -a --reflink=auto "$seed" "$dir.new"
 		} 9>"$seed.lock"
 		rm -f "$dir.new/build.stamp"
+	elif [[ $2 ]]; then
+		mkdir -p "$dir.new/src"
+		touch "$dir.new/src/Makefile"
 	else
+		"$TOP/scripts/setup" "linux-$SERIES_VERSION"
 		logged "unpacking Linux" "$dir.log" unpack_source "$dir.new/src"
 	fi
 	mv "$dir.new" "$dir"
@@ -136,9 +148,9 @@ kernel_fragment()
 	local configs=$TOP/scripts/config
 
 	case $1 in
-	unpatched) cat "$FRAGMENT" ;;
-	core) cat "$FRAGMENT"; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
-	guest) cat "$FRAGMENT" "$configs/guest.config" ;;
+	unpatched) cat "$configs/default.config" "$configs/linux-$SERIES_VERSION.config" ;;
+	core) kernel_fragment unpatched; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
+	guest) kernel_fragment unpatched; cat "$configs/guest.config" ;;
 	default) kernel_fragment guest; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
 	*) kernel_fragment guest | override_config "$configs/$1.config"; echo CONFIG_KVM_ARM_WFX_POLICY=y ;;
 	esac
@@ -193,8 +205,8 @@ closest_variant()
 	local other
 
 	case $1 in
-	core) other=$(kernel_dir unpatched) ;;
-	unpatched) other=$(kernel_dir core) ;;
+	*core) other=$(kernel_dir unpatched) ;;
+	*unpatched) other=$(kernel_dir core) ;;
 	*) return ;;
 	esac
 	[[ ! -f $other/build.stamp ]] || echo "$other"
@@ -205,7 +217,7 @@ build_kernel()
 {
 	local dir=$1
 
-	[[ -d $dir ]] || create_variant "$dir" "$(closest_variant "${dir##*/}")"
+	[[ -d $dir ]] || create_variant "$dir" "$3" "$(closest_variant "${dir##*/}")"
 	rm -f "$dir/build.stamp"
 	prepare_source "$dir" "${@:3}"
 	echo "$2" >"$dir/fragment"
@@ -216,8 +228,8 @@ build_kernel()
 
 # use_kernel VARIANT
 #
-# Brings the variant up to date, and keeps others from changing it until
-# release_kernels.
+# After choose_linux, brings the variant up to date, and keeps others from changing it
+# until release_kernels.
 KERNEL_LOCKS=()
 use_kernel()
 {
@@ -232,9 +244,8 @@ use_kernel()
 	if [[ $1 == core || $1 == guest ]]; then
 		mapfile -t patches < <(part_patches "$1")
 	elif [[ $1 != unpatched && ${KDIR-} ]]; then
-		need_kernel_tree "$KDIR"
 		kdir=$(kdir_digest)
-		! has_series "$KDIR" || patches=()
+		! carries_series "$KDIR" || patches=()
 	fi
 	key=$(cat - "${patches[@]}" <<<"$fragment$kdir" | digest)
 

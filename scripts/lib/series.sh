@@ -3,8 +3,8 @@
 #
 # Reading the series, and applying it to a copy of the files that it touches.
 
-SERIES_VERSION=7.3
-PATCHES=$TOP/patches/$SERIES_VERSION
+# shellcheck source=scripts/lib/linux.sh
+. "$TOP/scripts/lib/linux.sh"
 
 # Sets SERIES to the patches' paths, in order.
 read_series()
@@ -89,21 +89,3 @@ has_series()
 		patch_dir "$copy" "${SERIES[i]}" --reverse 2>/dev/null || exit
 	done
 )
-
-# kernel_version TREE: prints 7.3.8 or so.
-kernel_version()
-{
-	awk '$2 == "=" && /^(VERSION|PATCHLEVEL|SUBLEVEL) / { v = v dot $3; dot = "." }
-	     END { print v }' "$1/Makefile"
-}
-
-need_kernel_tree()
-{
-	local version
-
-	[[ -f $1/Makefile && -f $1/arch/arm64/kvm/arm.c ]] ||
-		die "$1 is not a Linux source tree"
-	version=$(kernel_version "$1")
-	[[ $version == "$SERIES_VERSION".* ]] ||
-		die "$1 is Linux $version, and the series is for $SERIES_VERSION.y"
-}

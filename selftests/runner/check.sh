@@ -108,6 +108,7 @@ run_groups()
 	touch "$tmp/verdicts" "$tmp/summary"
 
 	if "${RIG[@]}" -- true </dev/null; then
+		choose_linux
 		for group in "${CHOSEN[@]}"; do
 			"check_$group"
 		done

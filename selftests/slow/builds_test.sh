@@ -33,7 +33,7 @@ kmake()
 set_up()
 {
 	printf 'CONFIG_%s\n' "$@" | sed 's/\(.*\)=n$/# \1 is not set/' >"$tree/changes"
-	{ echo CONFIG_64BIT=y; echo CONFIG_SMP=y; cat "$FRAGMENT" "$tree/changes"; } >"$tree/fragment"
+	{ echo CONFIG_64BIT=y; echo CONFIG_SMP=y; kernel_fragment unpatched; cat "$tree/changes"; } >"$tree/fragment"
 	kmake KCONFIG_ALLCONFIG=/kernel/fragment allnoconfig
 }
 

@@ -10,6 +10,7 @@ set -uo pipefail
 # shellcheck source=scripts/lib/build.sh
 . "$TOP/scripts/lib/build.sh"
 
+choose_linux
 KERNEL=$(kernel_dir default)
 
 fail()
