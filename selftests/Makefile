@@ -30,10 +30,14 @@ debug_tests := $(sort $(basename $(wildcard debug/*_test.c)))
 programs := $(addprefix $(out)/,$(tests) $(debug_tests))
 example := $(out)/example-vmm
 
-kernel_lib := cgroup/lib/cgroup_util \
+# Where Linux 6.12 has other names
+arch := $(notdir $(wildcard $(ksft)/kvm/lib/arm64 $(ksft)/kvm/lib/aarch64))
+cgroup_util := $(if $(wildcard $(ksft)/cgroup/lib),cgroup/lib,cgroup)/cgroup_util
+
+kernel_lib := $(cgroup_util) \
 	$(addprefix kvm/lib/,assert elf guest_modes guest_sprintf io kvm_util rbtree \
 		sparsebit string_override test_util ucall_common) \
-	$(addprefix kvm/lib/arm64/,gic gic_v3 handlers processor spinlock ucall vgic)
+	$(addprefix kvm/lib/$(arch)/,gic gic_v3 handlers processor spinlock ucall vgic)
 lib_objs := $(kernel_lib:%=$(out)/kernel/%.o) \
 	$(patsubst %,$(out)/%.o,$(basename $(wildcard lib/*.c lib/*.S)))
 
@@ -44,10 +48,11 @@ sysreg_defs := $(generated)/asm/sysreg-defs.h
 guest_flags := -fno-PIE -fno-stack-protector -mno-outline-atomics -U_FORTIFY_SOURCE \
 	$(addprefix -fno-builtin-,memcmp memcpy memset strnlen)
 includes := $(addprefix -I,$(tools)/include $(tools)/arch/arm64/include $(generated) $(ksft) \
-		$(ksft)/kvm/include $(ksft)/kvm/include/arm64 $(ksft)/cgroup/lib/include) \
+		$(ksft)/kvm/include $(ksft)/kvm/include/$(arch) \
+		$(ksft)/cgroup/lib/include $(ksft)/cgroup) \
 	-isystem $(abspath $(KOBJ))/usr/include
 cflags = -std=gnu11 -O2 -Wall -fno-strict-aliasing -MD -MP -D_GNU_SOURCE= -DCONFIG_64BIT \
-	$(guest_flags) $(includes) $(USERCFLAGS)
+	$(guest_flags) $(includes) $(compat) $(USERCFLAGS)
 
 ifneq ($(V),1)
 Q := @
@@ -71,6 +76,8 @@ $(programs): %: %.o $(lib_objs)
 	$(Q)$(CC) -no-pie -pthread $(USERLDFLAGS) $^ -o $@
 
 $(programs:=.o) $(lib_objs): Makefile | $(sysreg_defs)
+
+$(programs:=.o) $(patsubst %.c,$(out)/%.o,$(wildcard lib/*.c)): compat := -include lib/compat.h
 
 $(out)/kernel/kvm/lib/string_override.o: guest_flags += -ffreestanding
 

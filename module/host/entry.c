@@ -57,7 +57,7 @@ static void exit_by(struct kvm_wfx_entry *entry, u64 at)
 /* A lease changes no state */
 static void choose_wfe(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool needed, u64 starved)
 {
-	enum wfx_reason reason = wfx_choose_wfe(&v->hunger, needed, starved);
+	enum wfx_reason reason = wfx_choose_wfe(&v->hunger, needed, starved, v->drowsy);
 	u64 lease;
 
 	set_trap(v, entry, KVM_WFX_WFE, reason);
@@ -117,14 +117,16 @@ static void time_switch(struct wfx_vcpu *v, struct kvm_wfx_entry *entry)
 	}
 }
 
-/* @wanted: another task wants this CPU, or a sibling lacks one */
-static void plan_sample(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool wanted)
+/* @lacking: a sibling lacks a CPU */
+static void plan_sample(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded, bool lacking)
 {
-	if (wanted && v->settings.sample_ns && !v->stands_back && wfx_longest_park(v)) {
-		exit_by(entry, wfx_sampler_enter(&v->sampler, &v->settings, ktime_get_ns()));
+	if ((crowded || lacking) && v->settings.sample_ns && !v->stands_back &&
+	    wfx_longest_park(v)) {
+		exit_by(entry, wfx_sampler_enter(&v->sampler, &v->settings, lacking,
+						 ktime_get_ns()));
 		entry->trap_kernel_entry |= v->sampler.follows;
 	} else {
-		wfx_sampler_stop(&v->sampler);
+		wfx_sampler_pause(&v->sampler);
 	}
 }
 
@@ -138,7 +140,7 @@ static void plan_stop(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool wait
 		v->stop.until = jiffies + WFX_STOP_JIFFIES;
 
 	v->stop.armed = !wfx_has_stopped(v) && time_before(jiffies, v->stop.until) &&
-			(v->stop.size ? waiters : v->sampler.at);
+			(v->stop.size ? waiters : v->sampler.on);
 	if (!v->stop.armed)
 		v->stop = (struct wfx_stop){};
 
@@ -155,16 +157,28 @@ static void rest(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded)
 		wfx_company_seen(&v->company, ktime_get_ns());
 }
 
+static void begin_jiffy(struct wfx_vcpu *v)
+{
+	unsigned long elapsed = jiffies - v->entered_at;
+
+	v->entered_at += elapsed;
+	wfx_look_for_doze(v, elapsed);
+	if (v->halted && elapsed > 1)
+		wfx_sampler_wake(&v->sampler);
+}
+
 void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
 {
 	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
 	struct wfx_vcpu *v = wfx_current(p, vcpu);
 	bool crowded = runnable > 1, waiters = wfx_any(v->vm, WFX_WAITING);
-	bool needed = crowded || wfx_any(v->vm, WFX_DISPLACED);
+	bool displaced = wfx_any(v->vm, WFX_DISPLACED), needed = crowded || displaced;
 	u64 starved = needed ? READ_ONCE(v->vm->starved_until) : starved_until(v->vm);
 
 	if (!v->halted)
 		wfx_check_reach(v);
+	if (v->entered_at != jiffies)
+		begin_jiffy(v);
 
 	choose_wfe(v, entry, needed, starved);
 	choose_wfi(v, entry, crowded);
@@ -183,7 +197,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		exit_by(entry, v->debt.check_at);
 	entry->trap_kernel_entry = wfx_convoy_leaves(&v->convoy, waiters) || v->deferral.start;
 	time_switch(v, entry);
-	plan_sample(v, entry, needed || waiters);
+	plan_sample(v, entry, crowded, displaced || waiters);
 	plan_stop(v, entry, waiters);
 	if (v->convoy.turns || v->convoy.probes)
 		exit_by(entry, wfx_convoy_enter(&v->convoy, *vcpu_pc(vcpu), ktime_get_ns(),
@@ -192,7 +206,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		exit_by(entry, give_way(v, runnable));
 
 	if (wfx_rests(&v->habits, &v->settings, (struct wfx_rest_view){
-			v->stands_back, v->metered, v->halted, crowded, waiters }))
+			v->stands_back, v->metered, v->halted, crowded, waiters, v->drowsy }))
 		rest(v, entry, crowded);
 	else
 		entry->quiet = wfx_is_quiet(&v->settings, entry->trap[KVM_WFX_WFE],
@@ -200,6 +214,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 
 	v->runnable = runnable;
 	v->halted = false;
+	WRITE_ONCE(v->dozing, false);
 	v->aside = false;
 	v->displaced = false;
 	v->sent_sgi = false;

@@ -11,7 +11,7 @@ void wfx_sgi(struct wfx_vcpu *v, struct wfx_vcpu *target)
 
 	wfx_lose_pace(&v->pace);
 
-	if (!test_thread_flag(TIF_NEED_RESCHED_LAZY)) {
+	if (!wfx_lazy_resched_due()) {
 		v->sent_sgi = true;
 		if (!READ_ONCE(vcpu_of(target)->ready))
 			v->sleeper = target;
@@ -219,7 +219,7 @@ void wfx_exited(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	    ((v->convoy.queued || v->convoy.armed || v->stop.size) && step_aside(v, answer)))
 		return;
 
-	if (v->sampler.at && !v->deferral.start && !v->halted && wfx_sample(v, answer))
+	if (v->sampler.on && !v->deferral.start && !v->halted && wfx_sample(v, answer))
 		return;
 
 	wfx_wake_ready(v);
@@ -229,7 +229,7 @@ void wfx_exited(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 			kvm_wfx_cpu_runnable(v->other_cpu), ktime_get_ns()))
 		wfx_send_back(v, wfx_find_spare(v));
 
-	due = test_thread_flag(TIF_NEED_RESCHED_LAZY);
+	due = wfx_lazy_resched_due();
 	if (v->deferral.start || (due && !v->halted && v->settings.defer_ns))
 		defer(v, due, answer);
 }

@@ -3,6 +3,7 @@
 #ifndef KVM_WFX_HOST_H
 #define KVM_WFX_HOST_H
 
+#include "../compat.h"
 #include "../imports.h"
 #include "../policy/policy.h"
 
@@ -41,6 +42,8 @@ struct wfx_vm {
 	unsigned long resting_until;
 
 	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
+	/* The last vCPU to wait without a CPU */
+	struct wfx_vcpu *last_in_line;
 
 	struct wfx_overrides overrides[KVM_WFX_NR_INSNS];
 };

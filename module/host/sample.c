@@ -32,14 +32,15 @@ bool wfx_sample(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 
 	if (v->sampler.follows)
 		follow(v);
-	if (!returned && !wfx_sample_is_due(&v->sampler, &v->settings, ktime_get_ns()))
+	now = ktime_get_ns();
+	if (!returned && !wfx_sample_is_due(&v->sampler, &v->settings, now))
 		return false;
 
-	v->sampler.at = 0;
+	wfx_sampler_stop(&v->sampler);
 	if (!wfx_read_any_loop(v, false)) {
 		vcpu->stat.wfx_sample_work++;
 		trace_sample(v, false);
-		wfx_sampler_miss(&v->sampler, &v->settings);
+		wfx_sampler_worked(&v->sampler, &v->settings, ktime_get_ns() - now);
 		v->sampler.follows = vcpu_mode_priv(vcpu);
 		return false;
 	}

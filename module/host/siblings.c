@@ -90,29 +90,65 @@ static bool waits_longer(struct wfx_vcpu *sibling, struct wfx_vcpu *other)
 	return !other || READ_ONCE(sibling->wait.start) < READ_ONCE(other->wait.start);
 }
 
+/* Where one search visits all siblings, their order does not matter */
+static bool keeps_a_line(struct wfx_vm *vm)
+{
+	return wfx_nr_vcpus(vm) > WFX_SEARCH_LIMIT + 1;
+}
+
+/*
+ * A fair lock serves its waiters in the order in which they came, so each remembers who
+ * came next. One that comes back from its guest still waiting has kept its place.
+ */
+void wfx_join_waiters(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *last;
+
+	wfx_mark(v->vm, v, WFX_WAITING, true);
+	if (v->wait.in_line || !keeps_a_line(v->vm))
+		return;
+
+	v->wait.in_line = true;
+	last = xchg(&v->vm->last_in_line, v);
+	if (last && last != v)
+		WRITE_ONCE(last->behind, v);
+}
+
+/* Returns true if @sibling is ready */
+static bool note_waiter(struct wfx_vcpu *v, struct wfx_vcpu *sibling, struct wfx_waiters *found)
+{
+	bool parked = kvm_wfx_is_parked(vcpu_of(sibling));
+
+	if (kvm_wfx_look(vcpu_of(sibling)) != KVM_WFX_WORD_CHANGED) {
+		if (parked && waits_longer(sibling, found->parked))
+			found->parked = sibling;
+	} else if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v, sibling)) {
+		found->ready = sibling;
+	} else {
+		found->progress = true;
+	}
+
+	return found->ready;
+}
+
 struct wfx_waiters wfx_survey(struct wfx_vcpu *v)
 {
+	struct wfx_vcpu *sibling = READ_ONCE(v->behind);
 	struct wfx_waiters found = {};
-	struct wfx_vcpu *sibling;
 
 	if (!any_waiter(v->vm))
 		return found;
 
+	/* Those in between may have their CPUs, or wait for other locks */
+	for (int i = 0; i < WFX_LINE_LIMIT && sibling && sibling != v; i++) {
+		if (wfx_is(v->vm, sibling, WFX_WAITING) && note_waiter(v, sibling, &found))
+			return found;
+		sibling = READ_ONCE(sibling->behind);
+	}
+
 	for_each_sibling(sibling, v, WFX_WAITING) {
-		bool parked = kvm_wfx_is_parked(vcpu_of(sibling));
-
-		if (kvm_wfx_look(vcpu_of(sibling)) != KVM_WFX_WORD_CHANGED) {
-			if (parked && waits_longer(sibling, found.parked))
-				found.parked = sibling;
-			continue;
-		}
-
-		if ((parked || wfx_off_cpu(sibling)) && !wfx_is_called(v, sibling)) {
-			found.ready = sibling;
+		if (note_waiter(v, sibling, &found))
 			break;
-		}
-
-		found.progress = true;
 	}
 
 	return found;
@@ -125,6 +161,19 @@ bool wfx_sibling_works(struct wfx_vcpu *v)
 
 	for_each_sibling(sibling, v, WFX_RUNNING) {
 		if (!wfx_waits(sibling) || kvm_wfx_look(vcpu_of(sibling)) == KVM_WFX_WORD_CHANGED)
+			return true;
+	}
+
+	return false;
+}
+
+/* Does a sibling with a CPU do anything but idle? */
+bool wfx_sibling_is_awake(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *sibling;
+
+	for_each_sibling(sibling, v, WFX_RUNNING) {
+		if (!READ_ONCE(sibling->dozing))
 			return true;
 	}
 

@@ -66,6 +66,7 @@ void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 	v->contended_until = jiffies;
 	wfx_lose_pace(&v->pace);
 	wfx_sampler_stop(&v->sampler);
+	wfx_end_doze(v);
 	WRITE_ONCE(v->stands_back, false);
 }
 
@@ -154,8 +155,8 @@ static void schedule_out(struct wfx_vcpu *v)
 
 	if (v->wait.recognised) {
 		v->wait.slow = true;
-		wfx_mark(v->vm, v, WFX_WAITING, true);
-	} else if (preempted || parked) {
+		wfx_join_waiters(v);
+	} else if ((preempted || parked) && !v->drowsy) {
 		WRITE_ONCE(v->left_at, ktime_get_mono_fast_ns());
 		wfx_mark(v->vm, v, WFX_DISPLACED, true);
 		wfx_mark(v->vm, v, WFX_SUSPECT, wfx_in_kernel(v));
@@ -165,7 +166,7 @@ static void schedule_out(struct wfx_vcpu *v)
 	}
 
 	/* It is on no run queue, but siblings may have to wait for it */
-	if (parked)
+	if (parked && !v->dozing)
 		note_starvation(v->vm);
 
 	/* Another task runs next. One that preempts is in a hurry: note it at the next load. */
@@ -190,7 +191,7 @@ static void put(struct wfx_vcpu *v)
 	v->creditor = NULL;
 	v->switch_start = 0;
 	wfx_convoy_stop(&v->convoy);
-	wfx_sampler_stop(&v->sampler);
+	wfx_sampler_pause(&v->sampler);
 	if (v->deferral.start)
 		wfx_end_deferral(v, ktime_get_mono_fast_ns(), false);
 }

@@ -35,15 +35,17 @@ struct wfx_vcpu {
 	u64 left_at;		/* when it last became WFX_DISPLACED */
 	bool stands_back;	/* it is to be treated as under mainline */
 	bool readable;		/* a wait of its has been recognised */
+	bool drowsy;		/* it seems to idle in WFE */
 	u8 trap_state[KVM_WFX_NR_INSNS];
 
 	/* Siblings write these too */
 	int last_cpu;
 	u64 called_at, summoned_at;
 	struct wfx_vcpu *summoner;
+	struct wfx_vcpu *behind;	/* the next sibling to wait without a CPU after it did */
 
 	/* Since its last entry */
-	bool halted, aside, displaced, sent_sgi;
+	bool halted, dozing, aside, displaced, sent_sgi;
 	struct wfx_vcpu *sleeper;	/* a target of that SGI that slept */
 	u64 halt_start;
 	u64 switch_start;	/* of the call that this exit is to measure, or 0 */
@@ -56,6 +58,7 @@ struct wfx_vcpu {
 	u16 cursor;			/* where the next search starts */
 	int other_cpu;			/* where it last came from, or took a sibling from */
 	unsigned int runnable;		/* on its CPU, at its last entry in this turn */
+	unsigned long entered_at;	/* the jiffy of its last entry */
 	unsigned long recheck_at;	/* the jiffy at which @stands_back expires */
 	unsigned long contended_until;	/* the jiffy until which its last wait is recent */
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */
@@ -71,12 +74,13 @@ struct wfx_vcpu {
 		u64 start, resumed_at, pc, loop_pc, word_va, word_value;
 		u32 auto_window_ns;
 		u8 timeouts, word_size;
-		bool recognised, sampled, doubtful, until, deaf, spinning, slow;
+		bool recognised, sampled, doubtful, until, deaf, spinning, slow, in_line;
 	} wait;
 
 	/* The policy's own */
 	struct wfx_cost cost;
 	struct wfx_sampler sampler;
+	struct wfx_doze doze;
 	struct wfx_debt debt;
 	struct wfx_convoy convoy;
 	struct wfx_deferral deferral;
@@ -183,6 +187,17 @@ static inline void wfx_check_reach(struct wfx_vcpu *v)
 		__wfx_check_reach(v);
 }
 
+/* doze.c */
+void wfx_look_for_doze(struct wfx_vcpu *v, unsigned long elapsed);
+bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer);
+void wfx_dozed(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome);
+
+static inline void wfx_end_doze(struct wfx_vcpu *v)
+{
+	v->doze = (struct wfx_doze){};
+	WRITE_ONCE(v->drowsy, false);
+}
+
 /* read.c */
 bool wfx_read_wfe(struct wfx_vcpu *v);
 bool wfx_read_any_loop(struct wfx_vcpu *v, bool trapped);
@@ -207,8 +222,10 @@ struct wfx_waiters {
 	bool progress;			/* a waiter is on its way back to work */
 };
 
+void wfx_join_waiters(struct wfx_vcpu *v);
 struct wfx_waiters wfx_survey(struct wfx_vcpu *v);
 bool wfx_sibling_works(struct wfx_vcpu *v);
+bool wfx_sibling_is_awake(struct wfx_vcpu *v);
 void wfx_wake_ready(struct wfx_vcpu *v);
 bool wfx_is_called(struct wfx_vcpu *v, struct wfx_vcpu *sibling);
 bool wfx_help_is_coming(struct wfx_vcpu *v);

@@ -189,7 +189,7 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 
 	/* One that yields joins when it is put, as nobody has to wake it */
 	if (plan.verb == WFX_PARK)
-		wfx_mark(v->vm, v, WFX_WAITING, true);
+		wfx_join_waiters(v);
 out:
 	wfx_answer(answer, plan, target, why);
 }
@@ -234,6 +234,9 @@ void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 		return;
 	}
 
+	if (v->drowsy && !kvm_wfx_awaits_kick(vcpu_of(v)) && wfx_doze(v, answer))
+		return;
+
 	if (approach == WFX_AS_MAINLINE) {
 		wfx_wake_ready(v);
 	} else {
@@ -270,6 +273,9 @@ void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 	wfx_spun_end(v, changed);
 	v->hunger.spare_exits -= !!v->hunger.spare_exits;
 
+	if (v->dozing)
+		return wfx_dozed(v, outcome);
+
 	if (!v->wait.recognised) {
 		v->wait.pc = *vcpu_pc(vcpu_of(v));
 		if (v->settings.spin_ns > 0)
@@ -284,6 +290,7 @@ void wfx_waited(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
 	else
 		wfx_sampler_miss(&v->sampler, &v->settings);
 
+	v->wait.in_line &= !changed;
 	if (changed)
 		v->wait.timeouts = 0;
 	else if (outcome == KVM_WFX_TIMED_OUT && v->wait.timeouts < U8_MAX)

@@ -7,7 +7,7 @@
 
 #include "policy.h"
 
-/* A target gets as long to answer as a switch takes, and twice as long after each check */
+/* A target gets twice as long to answer after each check */
 #define MAX_CHECKS	6
 
 /* @woken: the SGI found its target idle, so it mostly brings work and expects no answer */
@@ -18,7 +18,16 @@ bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken)
 
 void wfx_debt_begin(struct wfx_debt *debt, const struct wfx_settings *s, u64 now)
 {
-	*debt = (struct wfx_debt){ now + s->switch_ns, s->switch_ns };
+	debt->answer_ns = clamp(debt->answer_ns ?: s->switch_ns, s->switch_ns / 4, s->switch_ns);
+	debt->check_at = now + debt->answer_ns;
+	debt->checks = 0;
+}
+
+/* A check that is late wastes the rest of its time. One that is early costs an exit and a check. */
+static void learn(struct wfx_debt *debt, bool in_time)
+{
+	if (!debt->checks)
+		debt->answer_ns += in_time ? -(debt->answer_ns / 32) : debt->answer_ns / 4;
 }
 
 enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_view *view, u64 now)
@@ -29,6 +38,9 @@ enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_vie
 		return WFX_DEBT_KEEP;
 	if (!view->searched)
 		return WFX_DEBT_SEARCH;
+
+	if (now >= debt->check_at)
+		learn(debt, !view->busy && (view->other_target || !view->still_waits));
 
 	/* Before the sender come its other targets, which it would wait for next */
 	if (!view->busy && view->other_target)

@@ -48,6 +48,8 @@ enum wfx_call { WFX_CALL_NEEDLESS, WFX_CALL_REFUSED, WFX_CALL_ELSEWHERE, WFX_CAL
 
 /* One search visits this many siblings, so that an exit costs the same in a large VM */
 #define WFX_SEARCH_LIMIT	8
+/* The search for the next waiter of a lock first follows the line for so many */
+#define WFX_LINE_LIMIT		3
 /* An SGI this old is not what its sender is waiting for */
 #define WFX_SGI_MAX_AGE_NS	WFX_MS(10)
 
@@ -171,17 +173,18 @@ static inline bool wfx_wakes_in_place(bool caller_waits, bool crowded, bool its_
 /* sample.c: looking for waits that do not trap */
 
 /*
- * A sample is due @at that time, unless that is 0, and a timer forces it if it is @timed.
+ * While it is @on, a sample is due @at that time. It is @timed after a recent wait.
  * The guest has been seen to work for @worked_ns since its last wait, of which the last
  * sample added @step_ns, and for @lead_ns before that wait. No period is under @floor_ns.
- * Without the timer, there have been @misses, and exits have been @skipped since the last.
+ * The last sample to find work took @cost_ns.
+ * Since it was timed, or the vCPU last slept for long, there have been @misses.
  * @follows: the last sample found it in its kernel, so its next system call is looked at.
  */
 struct wfx_sampler {
 	u64 at;
-	u32 worked_ns, step_ns, lead_ns, floor_ns;
-	u8 misses, skipped;
-	bool timed, follows;
+	u32 worked_ns, step_ns, lead_ns, floor_ns, cost_ns;
+	u8 misses;
+	bool on, timed, follows;
 };
 
 /* As in struct wfx_view; and whether the wait was @slow, and its word has @changed */
@@ -190,9 +193,11 @@ struct wfx_sample_view {
 };
 
 u32 wfx_sample_period(const struct wfx_sampler *s, const struct wfx_settings *settings);
-u64 wfx_sampler_enter(struct wfx_sampler *s, const struct wfx_settings *settings, u64 now);
+u64 wfx_sampler_enter(struct wfx_sampler *s, const struct wfx_settings *settings, bool lacking,
+		      u64 now);
 bool wfx_sample_is_due(struct wfx_sampler *s, const struct wfx_settings *settings, u64 now);
 void wfx_sampler_miss(struct wfx_sampler *s, const struct wfx_settings *settings);
+void wfx_sampler_worked(struct wfx_sampler *s, const struct wfx_settings *settings, u64 ns);
 void wfx_sampler_retract(struct wfx_sampler *s);
 void wfx_sampler_waited(struct wfx_sampler *s, const struct wfx_settings *settings,
 			struct wfx_sample_view view);
@@ -203,11 +208,51 @@ static inline bool wfx_is_doubtful(bool counts, bool same_word, bool same_value)
 	return counts && (!same_word || same_value);
 }
 
-static inline void wfx_sampler_stop(struct wfx_sampler *s)
+/* A probe keeps its time, or a vCPU with short turns would never get one */
+static inline void wfx_sampler_pause(struct wfx_sampler *s)
 {
-	s->at = 0;
+	if (s->timed)
+		s->at = 0;
+	s->on = false;
 	s->follows = false;
 }
+
+static inline void wfx_sampler_stop(struct wfx_sampler *s)
+{
+	wfx_sampler_pause(s);
+	s->at = 0;
+}
+
+/* After a long sleep it has other work */
+static inline void wfx_sampler_wake(struct wfx_sampler *s)
+{
+	s->misses = 0;
+	s->at = 0;
+}
+
+/* doze.c: a vCPU that idles in WFE */
+
+/*
+ * How long it has been found at @pc, and how long with @regs too. Its last park
+ * @timed_out_at that time, unless that is 0.
+ */
+struct wfx_doze {
+	unsigned long pc;
+	u64 timed_out_at;
+	u32 regs, least_gap_ns;
+	u16 still_ms, frozen_ms;
+};
+
+/* @needed: handled as any other wait, this one may get a sibling a CPU or be woken by one */
+struct wfx_doze_view {
+	unsigned long pc;
+	u32 regs;
+	bool sibling_works, needed;
+};
+
+void wfx_doze_look(struct wfx_doze *d, unsigned long pc, u32 regs, unsigned int ms);
+bool wfx_is_drowsy(const struct wfx_doze *d);
+bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now);
 
 /* handback.c: returning a CPU to the sender of an SGI */
 
@@ -436,12 +481,16 @@ static inline bool wfx_idles_are_short(const struct wfx_idle *idle)
 }
 
 /* @needed: another task wants this CPU, or a sibling lacks one. @until: the VM is starved. */
-static inline enum wfx_reason wfx_choose_wfe(struct wfx_hunger *h, bool needed, u64 until)
+static inline enum wfx_reason wfx_choose_wfe(struct wfx_hunger *h, bool needed, u64 until,
+					     bool drowsy)
 {
 	if (needed || until != h->until)
 		*h = (struct wfx_hunger){ until, WFX_STARVED_EXITS };
 
-	return needed || (until && h->spare_exits) ? WFX_SHARED : WFX_ALONE;
+	if (needed || (until && h->spare_exits))
+		return WFX_SHARED;
+
+	return drowsy ? WFX_LONG_IDLE : WFX_ALONE;
 }
 
 /* A wait was slow, or the next is likely to be */
@@ -521,7 +570,7 @@ struct wfx_reach_view {
 
 /* A vCPU at an entry. @waiters: a sibling is in a recognised wait. */
 struct wfx_rest_view {
-	bool stands_back, metered, halted, crowded, waiters;
+	bool stands_back, metered, halted, crowded, waiters, drowsy;
 };
 
 bool wfx_stands_back(const struct wfx_reach_view *view);

@@ -3,29 +3,43 @@
  * When to look at a guest that may be spinning without a trap. After a wait, the
  * first sample comes when the guest was last seen to work after the wait before.
  * The next ones come at a quarter of the time that it has worked since, and no
- * closer than a switch takes. At the longest period there is no timer: only the
- * exits that end so long a run, such as a tick's, are sampled, and in time only some.
+ * closer than a switch takes. A guest that has shown no wait for a while is only
+ * probed, more and more seldom, and by a timer only if a sibling lacks a CPU.
  */
 
 #include "policy.h"
 
-#define PERIOD_MAX_NS	WFX_US(400)
 #define WORK_PER_PERIOD	4
+#define WORK_MAX_NS	WFX_US(1600)
 #define LEAD_MAX_NS	WFX_MS(1)
 #define FLOOR_MAX_NS	WFX_MS(10)
 
-/* Without the timer, one more exit is left out after each so many misses, up to a few */
-#define MISSES_PER_SKIP	8
-#define MAX_SKIPS	3
+/* The first probe comes after so many switches. That doubles after so many misses, up to a limit. */
+#define PROBE_SWITCHES		16
+#define MISSES_PER_DOUBLING	2
+#define MAX_DOUBLINGS		8
+#define PROBE_MAX_NS		WFX_MS(6)
+
+/* A guest that has been found at work runs so many times as long as that sample took */
+#define RUN_PER_SAMPLE		4
+
+static bool is_timed(const struct wfx_sampler *s, const struct wfx_settings *settings)
+{
+	return settings->sample_ns > 0 || s->timed;
+}
 
 static u32 wanted_period(const struct wfx_sampler *s, const struct wfx_settings *settings)
 {
+	unsigned int doublings = s->misses / MISSES_PER_DOUBLING;
+
 	if (settings->sample_ns > 0)
 		return settings->sample_ns;
 	if (!s->timed)
-		return PERIOD_MAX_NS;
+		return min_t(u32, PROBE_SWITCHES * settings->switch_ns << doublings, PROBE_MAX_NS);
+	if (!s->worked_ns)
+		return max(s->lead_ns, settings->switch_ns);
 
-	return max(s->worked_ns / WORK_PER_PERIOD ?: s->lead_ns, settings->switch_ns);
+	return max3(s->worked_ns / WORK_PER_PERIOD, RUN_PER_SAMPLE * s->cost_ns, settings->switch_ns);
 }
 
 u32 wfx_sample_period(const struct wfx_sampler *s, const struct wfx_settings *settings)
@@ -42,31 +56,27 @@ static void keep_guest_running(struct wfx_sampler *s, u32 period_ns, u64 late_ns
 		s->floor_ns -= s->floor_ns / 4;
 }
 
-/* Returns when to interrupt the vCPU, or 0 */
-u64 wfx_sampler_enter(struct wfx_sampler *s, const struct wfx_settings *settings, u64 now)
+/* Returns when to interrupt the vCPU, or 0. @lacking: a sibling lacks a CPU. */
+u64 wfx_sampler_enter(struct wfx_sampler *s, const struct wfx_settings *settings, bool lacking,
+		      u64 now)
 {
-	bool timed = settings->sample_ns > 0 || s->timed;
-
-	if (!timed || now >= s->at)
+	if (now >= s->at)
 		s->at = now + wfx_sample_period(s, settings);
+	s->on = true;
 
-	return timed ? s->at : 0;
+	return lacking || is_timed(s, settings) ? s->at : 0;
 }
 
-/* At an exit */
+/* At an exit, while the sampler is on */
 bool wfx_sample_is_due(struct wfx_sampler *s, const struct wfx_settings *settings, u64 now)
 {
 	if (now < s->at)
 		return false;
-	if (settings->sample_ns > 0 || s->timed) {
-		keep_guest_running(s, wfx_sample_period(s, settings), now - s->at);
-		return true;
-	}
-	if (s->skipped++ < s->misses / MISSES_PER_SKIP)
-		return false;
 
-	s->skipped = 0;
-	s->misses += s->misses < MAX_SKIPS * MISSES_PER_SKIP;
+	if (is_timed(s, settings))
+		keep_guest_running(s, wfx_sample_period(s, settings), now - s->at);
+	else
+		s->misses += s->misses < MAX_DOUBLINGS * MISSES_PER_DOUBLING;
 
 	return true;
 }
@@ -79,8 +89,15 @@ void wfx_sampler_miss(struct wfx_sampler *s, const struct wfx_settings *settings
 
 	s->step_ns = wfx_sample_period(s, settings);
 	s->worked_ns += s->step_ns;
-	if (s->worked_ns >= WORK_PER_PERIOD * PERIOD_MAX_NS)
-		*s = (struct wfx_sampler){ s->at };
+	if (s->worked_ns >= WORK_MAX_NS)
+		*s = (struct wfx_sampler){ s->at, .on = s->on };
+}
+
+/* A sample that took @ns has found work */
+void wfx_sampler_worked(struct wfx_sampler *s, const struct wfx_settings *settings, u64 ns)
+{
+	wfx_sampler_miss(s, settings);
+	s->cost_ns = min_t(u64, ns, WORK_MAX_NS / WORK_PER_PERIOD / RUN_PER_SAMPLE);
 }
 
 /* The last sample met a wait after all, in the kernel's part of sched_yield() */
@@ -103,7 +120,7 @@ void wfx_sampler_waited(struct wfx_sampler *s, const struct wfx_settings *settin
 		wfx_sampler_miss(s, settings);
 	} else if (!s->timed) {
 		/* The tick has cut it short: look once more */
-		s->worked_ns = WORK_PER_PERIOD * PERIOD_MAX_NS - 1;
+		s->worked_ns = WORK_MAX_NS - 1;
 		s->timed = true;
 	}
 }

@@ -350,7 +350,8 @@ static void wfe_traps(struct kunit *test)
 	for_each_row() {
 		struct wfx_hunger hunger = row->hunger;
 
-		expect_row(wfx_choose_wfe(&hunger, row->needed, row->starved_until), row->wanted);
+		expect_row(wfx_choose_wfe(&hunger, row->needed, row->starved_until, false),
+			   row->wanted);
 	}
 }
 

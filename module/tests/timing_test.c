@@ -20,7 +20,7 @@ static unsigned int work(struct wfx_sampler *s, u64 ns)
 	u64 now = NOW, at;
 
 	wfx_sampler_stop(s);
-	while ((at = wfx_sampler_enter(s, &automatic, now)) && at <= NOW + ns) {
+	while ((at = wfx_sampler_enter(s, &automatic, false, now)) && at <= NOW + ns) {
 		now = at;
 		samples++;
 		wfx_sampler_miss(s, &automatic);
@@ -41,18 +41,28 @@ static void work_gets_no_timer(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, work(&s, NSEC_PER_SEC), 0);
 }
 
-static void long_work_is_sampled_at_some_ticks(struct kunit *test)
+static void probes_back_off_until_a_long_sleep(struct kunit *test)
 {
+	const u64 first = PROBE_SWITCHES * SWITCH;
 	struct wfx_sampler s = {};
-	unsigned int samples = 0;
+	u64 now = NOW, at;
 
-	wfx_sampler_enter(&s, &automatic, NOW);
-	KUNIT_EXPECT_FALSE(test, wfx_sample_is_due(&s, &automatic, NOW + PERIOD_MAX_NS - 1));
-	KUNIT_EXPECT_TRUE(test, wfx_sample_is_due(&s, &automatic, NOW + PERIOD_MAX_NS));
+	KUNIT_EXPECT_EQ(test, wfx_sampler_enter(&s, &automatic, true, now), now + first);
+	KUNIT_EXPECT_FALSE(test, wfx_sample_is_due(&s, &automatic, now + first - 1));
 
-	for (int i = 0; i < 1000; i++)
-		samples += wfx_sample_is_due(&s, &automatic, NOW + WFX_MS(4));
-	KUNIT_EXPECT_LT(test, abs_diff(samples, 1000U / (MAX_SKIPS + 1)), 20);
+	/* The loss of its CPU does not put the probe off */
+	wfx_sampler_pause(&s);
+	KUNIT_EXPECT_EQ(test, wfx_sampler_enter(&s, &automatic, true, now + 1), now + first);
+
+	for (int i = 0; i < 100; i++) {
+		now = wfx_sampler_enter(&s, &automatic, true, now);
+		KUNIT_ASSERT_TRUE(test, wfx_sample_is_due(&s, &automatic, now));
+	}
+	at = wfx_sampler_enter(&s, &automatic, true, now);
+	KUNIT_EXPECT_EQ(test, at - now, PROBE_MAX_NS);
+
+	wfx_sampler_wake(&s);
+	KUNIT_EXPECT_EQ(test, wfx_sampler_enter(&s, &automatic, true, now), now + first);
 }
 
 static void the_length_of_a_phase_is_learnt(struct kunit *test)
@@ -98,8 +108,10 @@ static void a_fixed_period_stays(struct kunit *test)
 	struct wfx_sampler s = {};
 
 	for (u64 now = NOW; now < NOW + WFX_MS(7); now += WFX_US(70)) {
-		KUNIT_ASSERT_EQ(test, wfx_sampler_enter(&s, &fixed, now), now + WFX_US(70));
-		KUNIT_ASSERT_EQ(test, wfx_sampler_enter(&s, &fixed, now + 1), now + WFX_US(70));
+		u64 at = now + WFX_US(70);
+
+		KUNIT_ASSERT_EQ(test, wfx_sampler_enter(&s, &fixed, false, now), at);
+		KUNIT_ASSERT_EQ(test, wfx_sampler_enter(&s, &fixed, false, now + 1), at);
 		wfx_sampler_miss(&s, &fixed);
 	}
 }
@@ -112,7 +124,7 @@ static void a_slow_host_still_runs_the_guest(struct kunit *test)
 	u64 now = NOW, ran = 0;
 
 	for (int i = 0; i < 100; i++) {
-		u64 at = max(wfx_sampler_enter(&s, &fixed, now), now + one_way);
+		u64 at = max(wfx_sampler_enter(&s, &fixed, false, now), now + one_way);
 
 		ran += at - now - one_way;
 		now = at + one_way;
@@ -159,7 +171,7 @@ static void cost_follows_the_machine(struct kunit *test)
 
 static struct kunit_case timing_cases[] = {
 	KUNIT_CASE(work_gets_no_timer),
-	KUNIT_CASE(long_work_is_sampled_at_some_ticks),
+	KUNIT_CASE(probes_back_off_until_a_long_sleep),
 	KUNIT_CASE(the_length_of_a_phase_is_learnt),
 	KUNIT_CASE(only_waits_that_needed_help_start_the_timer),
 	KUNIT_CASE(a_fixed_period_stays),

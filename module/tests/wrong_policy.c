@@ -6,6 +6,8 @@
 
 #include <asm/kvm_wfx.h>
 
+#include "../compat.h"
+
 static char *fault = "";
 module_param(fault, charp, 0444);
 MODULE_PARM_DESC(fault, "park, renew, spin, defer, rest, trap, version, or none: no callback");
@@ -44,7 +46,7 @@ static void event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wf
 		ev.answer->verb = KVM_WFX_SPIN;
 	else if (ev.type == KVM_WFX_EXITED && !strcmp(fault, "renew"))
 		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_PARK, .again = true };
-	else if (ev.type == KVM_WFX_EXITED && test_thread_flag(TIF_NEED_RESCHED_LAZY) &&
+	else if (ev.type == KVM_WFX_EXITED && wfx_lazy_resched_due() &&
 		 !strcmp(fault, "defer"))
 		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_DEFER, .until = U64_MAX };
 }

@@ -6,8 +6,8 @@
 #include <linux/module.h>
 
 #define HOST_ATTR(name, ...)								\
-static ssize_t name##_show(const struct module_attribute *attr, struct module_kobject *mk,	\
-			   char *buf)							\
+static ssize_t name##_show(wfx_sysfs_const struct module_attribute *attr,		\
+			   struct module_kobject *mk, char *buf)			\
 {											\
 	return sysfs_emit(buf, __VA_ARGS__);						\
 }											\
@@ -17,7 +17,7 @@ HOST_ATTR(kvm_mode, "%s\n", has_vhe() ? "vhe" : is_protected_kvm_enabled() ? "pr
 HOST_ATTR(parts, "core%s%s%s\n", wfx_parts & KVM_WFX_PART_HANDOVER ? " handover" : "",
 	  wfx_parts & KVM_WFX_PART_DEFERRAL ? " deferral" : "",
 	  wfx_parts & KVM_WFX_PART_HINTS ? " hints" : "");
-HOST_ATTR(preemption, "%s\n", preempt_model_lazy() ? "lazy" :
+HOST_ATTR(preemption, "%s\n", wfx_preempts_lazily() ? "lazy" :
 	  preempt_model_preemptible() ? "full" : preempt_model_voluntary() ? "voluntary" : "none");
 
 static struct attribute *host_attrs[] = {

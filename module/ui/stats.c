@@ -82,8 +82,7 @@ static void format_vcpu(struct kvm_vcpu *vcpu, char *line)
 
 	guard(rcu)();
 
-	scoped_guard(read_lock, &vcpu->pid_lock)
-		task = pid_task(vcpu->pid, PIDTYPE_PID);
+	task = wfx_last_task(vcpu);
 	len = scnprintf(line, LINE_SIZE, "%d %d %llu %llu %llu %llu %llu %llu %llu",
 			vcpu->vcpu_idx, task ? task_pid_nr(task) : 0,
 			task ? READ_ONCE(task->sched_info.run_delay) : 0,
@@ -96,7 +95,7 @@ static void format_vcpu(struct kvm_vcpu *vcpu, char *line)
 }
 
 static ssize_t vcpu_stats_read(struct file *file, struct kobject *kobj,
-			       const struct bin_attribute *attr, char *buf, loff_t pos,
+			       wfx_sysfs_const struct bin_attribute *attr, char *buf, loff_t pos,
 			       size_t count)
 {
 	struct wfx_vm *vm = &to_wfx_device(kobj, dev.kobj)->vm;
@@ -115,9 +114,9 @@ static ssize_t vcpu_stats_read(struct file *file, struct kobject *kobj,
 	return pos - start;
 }
 
-static const BIN_ATTR_ADMIN_RO(vcpu_stats, 0);
+static wfx_sysfs_const BIN_ATTR_ADMIN_RO(vcpu_stats, 0);
 
-static const struct bin_attribute *const vcpu_stat_attrs[] = {
+static wfx_sysfs_const struct bin_attribute *wfx_sysfs_const vcpu_stat_attrs[] = {
 	&bin_attr_vcpu_stats,
 	NULL
 };

@@ -152,7 +152,7 @@ WFX_TEST(hostile, emulated_device)
 {
 	struct wfx_vm *vm = create(1);
 
-	if (!vm->kvm->arch.has_gic)
+	if (wfx_irq_without_gic())
 		SKIP(return, WFX_NEEDS_GIC);
 
 	vm->vcpu[0].guest->address = (void *)GICD_BASE_GPA;

@@ -14,6 +14,7 @@
 #include "../lib/random.h"
 #include "../lib/spare.h"
 
+#define MOST_VCPUS	4
 #define CPUS		"/sys/devices/system/cpu"
 #define MAX_SECONDS	3600
 /* After the time is up, the run goes on until each kind of deed has been done. */
@@ -112,8 +113,8 @@ static void be_vmm(u64 *state)
 		wfx_run_sequence, wfx_run_waiter, wfx_run_busy, run_cooperating,
 		wfx_run_idle, wfx_run_caller,
 	};
-	struct wfx_vm *vm = wfx_vm_unlisted(2 + wfx_random_below(state, WFX_MAX_VCPUS - 1));
-	size_t nr_programs = ARRAY_SIZE(programs) - (vm->kvm->arch.has_gic ? 0 : 2);
+	struct wfx_vm *vm = wfx_vm_unlisted(2 + wfx_random_below(state, MOST_VCPUS - 1));
+	size_t nr_programs = ARRAY_SIZE(programs) - (wfx_irq_without_gic() ? 2 : 0);
 	u64 *spare = wfx_spare_add(vm, 0), parked = 0;
 
 	wfx_pv_setup(vm);

@@ -8,8 +8,8 @@ INSTALL_PATH ?= $(OUTPUT)/install
 CC := $(CROSS_COMPILE)gcc
 CFLAGS += -O2 -Wall -Wextra -D_GNU_SOURCE -pthread
 
-PROGS := $(addprefix $(OUTPUT)/bench-,barrier claim clock exit membarrier mmap realtime request \
-	rhythm scale sleep sleeplock spinlock steal ticket wake)
+PROGS := $(addprefix $(OUTPUT)/bench-,barrier claim clock exit membarrier mmap pen realtime \
+	request rhythm scale sleep sleeplock spinlock steal ticket wake)
 LIBS := $(OUTPUT)/bare.o $(OUTPUT)/util.o
 SCRIPTS := workloads/bench-guest host/bench-host
 

@@ -7,7 +7,7 @@
 
 #include "sequences.h"
 
-#define WFX_MAX_VCPUS	4
+#define WFX_MAX_VCPUS	24
 #define WFX_GUEST_GVA	0x20000000UL
 
 /* The largest exclusives reservation granule: a store within it would end a wait. */

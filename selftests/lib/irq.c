@@ -10,6 +10,7 @@
 #include "irq.h"
 #include "skip.h"
 
+#define NR_IRQS			64
 #define SGI_INTID		1
 #define TIMER_INTID		27
 #define SPI_INTID		MIN_SPI
@@ -128,37 +129,40 @@ static void handle_irq(struct ex_regs *regs)
 		wfx_count(&guest->spis);
 }
 
-static void v2_add_frame(struct kvm_vm *vm, u64 type, u64 gpa)
+static void v2_add_frame(struct kvm_vm *vm, int gic, u64 type, u64 gpa)
 {
-	kvm_device_attr_set(vm->arch.gic_fd, KVM_DEV_ARM_VGIC_GRP_ADDR, type, &gpa);
+	kvm_device_attr_set(gic, KVM_DEV_ARM_VGIC_GRP_ADDR, type, &gpa);
 	virt_map(vm, gpa, gpa, 1);
 }
 
-static void v2_setup(struct kvm_vm *vm)
+static int v2_setup(struct kvm_vm *vm)
 {
-	vm->arch.gic_fd = kvm_create_device(vm, KVM_DEV_TYPE_ARM_VGIC_V2);
-	vm->arch.has_gic = true;
-	v2_add_frame(vm, KVM_VGIC_V2_ADDR_TYPE_DIST, V2_DIST_GPA);
-	v2_add_frame(vm, KVM_VGIC_V2_ADDR_TYPE_CPU, V2_CPU_GPA);
-	kvm_device_attr_set(vm->arch.gic_fd, KVM_DEV_ARM_VGIC_GRP_CTRL,
-			    KVM_DEV_ARM_VGIC_CTRL_INIT, NULL);
+	int gic = kvm_create_device(vm, KVM_DEV_TYPE_ARM_VGIC_V2);
+
+	v2_add_frame(vm, gic, KVM_VGIC_V2_ADDR_TYPE_DIST, V2_DIST_GPA);
+	v2_add_frame(vm, gic, KVM_VGIC_V2_ADDR_TYPE_CPU, V2_CPU_GPA);
+	kvm_device_attr_set(gic, KVM_DEV_ARM_VGIC_GRP_CTRL, KVM_DEV_ARM_VGIC_CTRL_INIT, NULL);
+	return gic;
 }
 
-void wfx_irq_setup(struct kvm_vm *vm, int nr_vcpus)
+int wfx_irq_setup(struct kvm_vm *vm, int nr_vcpus)
 {
-	write_guest_global(vm, gic_is_v3, vm->arch.has_gic);
+	int gic = wfx_irq_without_gic() ? -1 : vgic_v3_setup(vm, nr_vcpus, NR_IRQS);
+
+	write_guest_global(vm, gic_is_v3, gic >= 0);
 	write_guest_global(vm, gic_nr_cpus, wfx_irq_without_gic() ? 0 : nr_vcpus);
-	if (!vm->arch.has_gic && !wfx_irq_without_gic())
-		v2_setup(vm);
+	if (gic < 0 && !wfx_irq_without_gic())
+		gic = v2_setup(vm);
 
 	vm_init_descriptor_tables(vm);
 	vm_install_exception_handler(vm, VECTOR_IRQ_CURRENT, handle_irq);
 	vm_install_exception_handler(vm, VECTOR_IRQ_LOWER_64, handle_irq);
+	return gic;
 }
 
 void wfx_irq_raise_spi(struct kvm_vm *vm)
 {
-	if (!vm->arch.has_gic)
+	if (wfx_irq_without_gic())
 		wfx_skip(WFX_NEEDS_GIC);
 	kvm_arm_irq_line(vm, SPI_INTID, 1);
 }

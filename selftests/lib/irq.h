@@ -12,8 +12,8 @@
 
 bool wfx_irq_without_gic(void);
 
-/* In the host. The SPI goes to vCPU 0. */
-void wfx_irq_setup(struct kvm_vm *vm, int nr_vcpus);
+/* In the host. The first returns the GIC's file descriptor, or -1. The SPI goes to vCPU 0. */
+int wfx_irq_setup(struct kvm_vm *vm, int nr_vcpus);
 void wfx_irq_raise_spi(struct kvm_vm *vm);
 
 /* In the guest. Interrupts are counted in the receiver's struct wfx_guest. */

@@ -7,6 +7,7 @@
 #include "file.h"
 #include "module.h"
 #include "skip.h"
+#include "stats.h"
 
 const struct wfx_knob wfx_knobs[WFX_NR_KNOBS + 1] = {
 	{ "wfe_trap",		"stock",	"trap" },
@@ -64,17 +65,12 @@ static void __attribute__((constructor(101))) require_kvm(void)
 static bool kernel_has_series(void)
 {
 	struct kvm_vm *vm = vm_create_barebones();
-	int fd = __vm_vcpu_add(vm, 0)->stats.fd;
-	struct kvm_stats_header header;
-	struct kvm_stats_desc *all;
-	bool found = false;
+	struct wfx_stats stats;
+	bool found;
 
-	read_stats_header(fd, &header);
-	all = read_stats_descriptors(fd, &header);
-	for (int i = 0; i < header.num_desc; i++)
-		found |= !strncmp(get_stats_descriptor(all, i, &header)->name, "wfx_", 4);
-
-	free(all);
+	wfx_stats_open(&stats, __vm_vcpu_add(vm, 0)->fd);
+	found = wfx_stats_find(&stats, "wfx_parked_ns");
+	wfx_stats_close(&stats);
 	kvm_vm_free(vm);
 	return found;
 }

@@ -33,10 +33,9 @@ static void add_vcpus(struct wfx_vm *vm)
 
 	/* Keeps the library from running the guest at virtual EL2. */
 	setenv("NV", "0", 1);
-	if (wfx_irq_without_gic())
-		test_disable_default_vgic();
+	test_disable_default_vgic();
 	vm->kvm = vm_create_with_vcpus(vm->nr_vcpus, wfx_guest_main, vcpus);
-	wfx_irq_setup(vm->kvm, vm->nr_vcpus);
+	vm->gic = wfx_irq_setup(vm->kvm, vm->nr_vcpus);
 	add_guest_memory(vm);
 
 	for (int i = 0; i < vm->nr_vcpus; i++) {
@@ -47,6 +46,7 @@ static void add_vcpus(struct wfx_vm *vm)
 		guest->sequence = wfx_cmpwait64;
 		vm->vcpu[i].guest = guest;
 		vm->vcpu[i].kvm = vcpus[i];
+		wfx_stats_open(&vm->vcpu[i].stats, vcpus[i]->fd);
 		vcpu_init_descriptor_tables(vcpus[i]);
 	}
 }
@@ -75,6 +75,7 @@ struct wfx_vm *wfx_vm_unlisted(int nr_vcpus)
 
 	TEST_ASSERT(vm, "Out of memory");
 	vm->nr_vcpus = nr_vcpus;
+	vm->gic = -1;
 	if (nr_vcpus)
 		add_vcpus(vm);
 	else
@@ -104,6 +105,10 @@ struct wfx_vm *wfx_vm_create(int nr_vcpus, const char *settings)
 void wfx_vm_free(struct wfx_vm *vm)
 {
 	wfx_vm_stop(vm);
+	for (int i = 0; i < vm->nr_vcpus; i++)
+		wfx_stats_close(&vm->vcpu[i].stats);
+	if (vm->gic >= 0)
+		close(vm->gic);
 	kvm_vm_free(vm->kvm);
 	free(vm->dir);
 	free(vm);
@@ -145,10 +150,7 @@ u64 wfx_stat(struct wfx_vm *vm, const char *name)
 
 u64 wfx_vcpu_stat(struct wfx_vcpu *vcpu, const char *name)
 {
-	u64 value;
-
-	kvm_get_stat(&vcpu->kvm->stats, name, &value, 1);
-	return value;
+	return wfx_stats_read(&vcpu->stats, name);
 }
 
 u64 wfx_binary_stat(struct wfx_vm *vm, const char *name)

@@ -6,6 +6,7 @@
 #include "kvm_util.h"
 
 #include "guest.h"
+#include "stats.h"
 #include "thread.h"
 
 #define WFX_PTE_USER	BIT(6)
@@ -13,6 +14,7 @@
 struct wfx_vcpu {
 	struct kvm_vcpu *kvm;
 	struct wfx_guest *guest;
+	struct wfx_stats stats;
 	pthread_t thread;
 	pid_t tid;
 	u64 interrupted;	/* returns from KVM_RUN with EINTR */
@@ -22,6 +24,7 @@ struct wfx_vcpu {
 struct wfx_vm {
 	struct kvm_vm *kvm;
 	char *dir;		/* NULL until the module has shown the VM */
+	int gic;		/* its file descriptor, or -1 */
 	int nr_vcpus;
 	struct wfx_vcpu vcpu[WFX_MAX_VCPUS];
 };

@@ -18,8 +18,13 @@ test_describes_the_host()
 	holds out '^module: +loaded$'
 	holds out "^KVM mode: +${mode:-vhe}$"
 	holds out "^GIC: +GICv$gic$"
-	holds out '^preemption: +lazy$'
-	if grep -q ' sched_handover$' /proc/kallsyms; then
+	model=lazy
+	case $(uname -r) in 6.12.*) model=voluntary ;; esac
+	holds out "^preemption: +$model$"
+	if grep -q ' sched_handover$' /proc/kallsyms && [ $model != lazy ]; then
+		holds out '^parts: +core handover hints$'
+		holds out '^missing: +deferral: defer_ns has no effect'
+	elif grep -q ' sched_handover$' /proc/kallsyms; then
 		holds out '^parts: +core handover deferral hints$'
 		lacks out '^missing:'
 	else

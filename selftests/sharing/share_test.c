@@ -3,6 +3,7 @@
 #include "../lib/harness.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #define NR_VCPUS	4
@@ -173,4 +174,29 @@ WFX_TEST(share, vms_do_not_give_way_to_each_other)
 	EXPECT_GT(3 * WAKE_UPS, gave_way_to_sleeper(vm, SLEEP_US / 10));
 	kill(other, SIGKILL);
 	waitpid(other, NULL, 0);
+}
+
+/* By itself, the target of these IPIs is entitled to under 1% of the CPU. */
+WFX_TEST(share, a_waiter_gives_its_own_turns)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, PARKING " wfe_trap=trap");
+	struct wfx_vcpu *sender = &vm->vcpu[0], *target = &vm->vcpu[1];
+	u64 sent, answered, hogged;
+	struct wfx_neighbour *hog;
+
+	wfx_need_part("handover");
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
+	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_caller, WFX_UNMASKED);
+	ASSERT_EQ(0, setpriority(PRIO_PROCESS, target->tid, 19));
+
+	sent = wfx_thread_cpu_time(sender->thread);
+	answered = wfx_thread_cpu_time(target->thread);
+	hog = wfx_hog_start();
+	WFX_AWAIT((hogged = wfx_thread_cpu_time(hog->thread)) >= 200 * NSEC_PER_MSEC);
+	sent = wfx_thread_cpu_time(sender->thread) - sent;
+	answered = wfx_thread_cpu_time(target->thread) - answered;
+
+	EXPECT_GT(answered, hogged / 10);
+	EXPECT_LT(sent + answered, hogged * 11 / 10);
 }

@@ -184,15 +184,13 @@ WFX_TEST(kind, only_plain_reads_are_trapped)
 {
 	bool plain = (variant->kind == NO_GIC || variant->kind == BIG_ENDIAN_EL1) &&
 		     !wfx_in_protected_mode();
-	struct kvm_binary_stats stats = {};
+	struct wfx_stats stats;
 	struct bare_vm bare;
-	u64 trapped;
 
 	create(&bare, variant->kind);
 	ASSERT_TRUE(wfx_load_wrong_policy("fault=trap"));
 	run(&bare);
 
-	stats.fd = ioctl(bare.vcpu, KVM_GET_STATS_FD, NULL);
-	kvm_get_stat(&stats, "wfx_entry_trapped", &trapped, 1);
-	EXPECT_EQ(plain, trapped > 0);
+	wfx_stats_open(&stats, bare.vcpu);
+	EXPECT_EQ(plain, wfx_stats_read(&stats, "wfx_entry_trapped") > 0);
 }

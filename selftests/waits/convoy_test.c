@@ -10,15 +10,16 @@
 
 /*
  * A queued lock in which, as in Linux's, each waiter watches a word of its own.
- * Ticket t may enter when word t % NR_VCPUS holds t.
+ * Ticket t may enter when word t % nr_lockers holds t.
  */
+static u64 nr_lockers;
 static u64 next_ticket;
 static u64 served;
 
 static void lock_and_unlock(void)
 {
 	u64 ticket = __atomic_fetch_add(&next_ticket, 1, __ATOMIC_RELAXED);
-	u64 *turn = &wfx_guest_of(ticket % NR_VCPUS)->word;
+	u64 *turn = &wfx_guest_of(ticket % nr_lockers)->word;
 	u64 seen;
 
 	while ((seen = __atomic_load_n(turn, __ATOMIC_ACQUIRE)) != ticket)
@@ -27,12 +28,12 @@ static void lock_and_unlock(void)
 	GUEST_ASSERT_EQ(served, ticket);
 	served++;
 	wfx_guest_delay(wfx_guest_of(0)->period_us);
-	__atomic_store_n(&wfx_guest_of(served % NR_VCPUS)->word, served, __ATOMIC_RELEASE);
+	__atomic_store_n(&wfx_guest_of(served % nr_lockers)->word, served, __ATOMIC_RELEASE);
 }
 
 static void await_lockers(void)
 {
-	while (!READ_ONCE(wfx_guest_of(NR_VCPUS - 1)->booted))
+	while (!READ_ONCE(wfx_guest_of(nr_lockers - 1)->booted))
 		wfx_bare_wfe(NULL, 0);
 }
 
@@ -52,9 +53,17 @@ static void locking_syscall(struct ex_regs *regs)
 
 WFX_SUITE(convoy);
 
+static struct wfx_vm *create(u64 nr_vcpus)
+{
+	struct wfx_vm *vm = wfx_vm_create(nr_vcpus, "wfe_trap=trap");
+
+	write_guest_global(vm->kvm, nr_lockers, nr_vcpus);
+	return vm;
+}
+
 static struct wfx_vm *start_convoy(void)
 {
-	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "wfe_trap=trap");
+	struct wfx_vm *vm = create(NR_VCPUS);
 
 	wfx_vm_start(vm, WFX_BOTH_CPUS, run_locker, WFX_UNMASKED);
 	wfx_vm_await_loops(vm, LOOPS);
@@ -91,7 +100,7 @@ WFX_TEST(convoy, vcpus_step_aside_at_a_system_call)
 	struct wfx_vm *vm;
 
 	wfx_need_unprotected("trap reads");
-	vm = wfx_vm_create(NR_VCPUS, "wfe_trap=trap");
+	vm = create(NR_VCPUS);
 	vm->vcpu->guest->period_us = LONG_RUN_US;
 	wfx_vm_on_syscall(vm, locking_syscall);
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_syscalls, WFX_USER);
@@ -101,4 +110,25 @@ WFX_TEST(convoy, vcpus_step_aside_at_a_system_call)
 	wfx_set(vm, "yield=waiter spin_ns=default park_ns=default");
 	WFX_AWAIT(wfx_stat(vm, "entry_trapped") >= LOOPS && wfx_stat(vm, "step_aside") >= LOOPS);
 	wfx_vm_await_loops(vm, LOOPS);
+}
+
+/* A search visits a third of these waiters, and nobody leaves this queue. */
+WFX_TEST(convoy, the_next_of_many_is_found)
+{
+	struct wfx_vm *vm;
+	u64 *turns, calls, first;
+
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
+	vm = create(WFX_MAX_VCPUS);
+	turns = addr_gva2hva(vm->kvm, (gva_t)&served);
+	vm->vcpu->guest->period_us = LONG_RUN_US;
+	wfx_set(vm, "yield=waiter spin_ns=default park_ns=10000000");
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_locker, WFX_MASKED);
+	wfx_vm_await_loops(vm, 2);
+
+	first = READ_ONCE(*turns);
+	calls = wfx_stat(vm, "boost_word");
+	wfx_await_more(turns, 10 * LOOPS);
+	wfx_vm_stop(vm);
+	EXPECT_LT((*turns - first) * 9 / 10, wfx_stat(vm, "boost_word") - calls);
 }

@@ -203,7 +203,7 @@ WFX_TEST(sample, arithmetic_is_work)
 	wfx_vm_stop(vm);
 	EXPECT_EQ(0, wfx_stat(vm, "sample_wait"));
 	EXPECT_EQ(0, wfx_stat(vm, "parked_ns"));
-	EXPECT_EQ(wfx_stat(vm, "sample_work"), wfx_trace_count("*period_ns=400000 waits=0"));
+	EXPECT_LT(ROUNDS / 2, wfx_trace_count("*period_ns=6000000 waits=0"));
 }
 
 /* It counts, with a flag to stop it, and cannot be told from a bounded spin. */

@@ -114,18 +114,19 @@ static bool report_preemption(const char *log)
 	return not_lazy;
 }
 
-/* Only the module knows */
-static void report_parts(void)
+/* Only the module knows. Returns whether the kernel can defer, given lazy preemption. */
+static bool report_parts(void)
 {
 	static const struct clue losses[] = {
 		{ "handover", "overcommitted guests gain less, and delay light neighbours more" },
-		{ "deferral", "defer_ns has no effect, so lock holders are preempted" },
+		{ "deferral", "defer_ns has no effect, so lock holders are preempted. Linux 6.12 cannot have it" },
 		{ "hints", "pv has no effect, so cooperating guests run like unmodified ones" },
 	};
 	char *parts = read_text(AT_FDCWD, MODULE_HOST_DIR "/parts");
+	bool defers = parts && strstr(parts, "deferral");
 
 	if (!parts)
-		return;
+		return false;
 
 	printf("parts:       %s\n", parts);
 	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
@@ -133,6 +134,8 @@ static void report_parts(void)
 			printf("missing:     %s: %s\n", losses[i].text, losses[i].meaning);
 	}
 	free(parts);
+
+	return defers;
 }
 
 static bool begins_with(const char *text, const char *start)
@@ -183,15 +186,15 @@ static void report_boot_parameters(void)
 int cmd_doctor(const struct options *opts)
 {
 	char *log = read_kernel_log();
-	bool ready, not_lazy;
+	bool ready, defers, not_lazy;
 
 	ready = report_kernel(!access(CLASS_DIR, F_OK));
-	report_parts();
+	defers = report_parts();
 	ready &= report_kvm(log);
 	report_gic(log);
 	not_lazy = report_preemption(log);
 	report_boot_parameters();
 	free(log);
 
-	return ready ? advise(not_lazy) : EXIT_FAILURE;
+	return ready ? advise(defers && not_lazy) : EXIT_FAILURE;
 }

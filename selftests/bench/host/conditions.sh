@@ -40,9 +40,11 @@ start_hogs()
 	make_cgroup bench-hogs $hogs
 }
 
-# cgroup_mode MODE: how the scheduler spreads a group's weight over the CPUs.
+# cgroup_mode MODE: how the scheduler spreads a group's weight over the CPUs. Linux 6.12
+# has only smp.
 cgroup_mode()
 {
+	[ "$1" != smp ] || [ -e /sys/kernel/debug/sched/cgroup_mode ] || return 0
 	echo "$1" >/sys/kernel/debug/sched/cgroup_mode
 }
 

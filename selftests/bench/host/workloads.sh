@@ -15,6 +15,14 @@ until_done()
 	echo "time_ns=$elapsed"
 }
 
+# after SECONDS COMMAND...
+after()
+{
+	sleep "$1"
+	shift
+	"$@"
+}
+
 # host_cpu COMMAND...: the VM's use of one CPU meanwhile.
 host_cpu()
 {
@@ -53,12 +61,18 @@ last_guest_computes()
 	ask_one "$guests" busy_for_ever
 }
 
-# beside_guest COMMAND: in the first guest, with the last one's part of all CPUs meanwhile.
+# beside_guest COMMAND PROGRAM ARGUMENT...: COMMAND in the first guest. Then, while PROGRAM
+# runs there without pause, the last guest's part of all CPUs.
 beside_guest()
 {
+	ask_one 1 "$1"
+	shift
+	ask_one 1 "$* >/dev/null 2>&1 &"
+	sleep 0.02
 	# shellcheck disable=SC2086 # $vmms is a list.
-	timed "$(printf '%s\n' $vmms | sort -n | tail -n 1)" ask_one 1 "$1"
+	timed "$(printf '%s\n' $vmms | sort -n | tail -n 1)" sleep 0.06
 	percent neighbour_share "$used" $((elapsed * cpus))
+	ask_one 1 "end_all $1"
 }
 
 # beside_neighbour COMMAND: a guest's COMMAND, with the neighbours' work meanwhile

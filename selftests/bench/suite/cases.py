@@ -147,7 +147,8 @@ def sleeplock(kind: str, cpus: int, count: int, text: str) -> Case:
     return replace(case,
                    policies=("mainline", "ours", "pv", "pv-undeferred:pv,defer_ns=0", "limit"),
                    targets=tuple(replace(faster(1.4), policy=policy)
-                                 for policy in ("pv", "pv-undeferred")))
+                                 for policy in ("pv", "pv-undeferred"))
+                   + ((faster(1.3),) if cpus == 1 else ()))
 
 
 def apart(name: str, command: str, text: str) -> Case:

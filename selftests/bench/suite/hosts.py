@@ -23,6 +23,8 @@ class Load:
     name: str
     command: str
     text: str
+    # The program that it runs, without end
+    endless: str = ""
     # Its work grows with the vCPUs, so a guest with fewer of them is no limit
     needs_vcpus: bool = False
 
@@ -31,10 +33,10 @@ class Load:
 
 
 SPINLOCK = Load("spinlock", "bench-spinlock dup", "{:,} calls of dup() and close(), which take one"
-                " hot spinlock, in equal parts on all vCPUs")
-HACKBENCH = Load("hackbench", "run_hackbench", "hackbench -g 1 -l {}")
+                " hot spinlock, in equal parts on all vCPUs", "bench-spinlock dup 2000000000")
+HACKBENCH = Load("hackbench", "run_hackbench", "hackbench -g 1 -l {}", "hackbench -g 1 -l 1000000")
 IPIS = Load("ipis", "bench-membarrier", "{:,} synchronous IPIs to vCPUs that are busy in user mode",
-            needs_vcpus=True)
+            "bench-membarrier 2000000000", needs_vcpus=True)
 FORKS = Load("forks", "run_forks", "a shell on each vCPU, starting its part of {:,} short programs")
 MMAP = Load("mmap", "bench-mmap", "{:,} rounds of mmap() and munmap() in one process, in equal"
             " parts on all vCPUs")
@@ -74,14 +76,17 @@ def several(load: Load, amount: int, vms: int) -> Case:
 def beside(load: Load, amount: int, pinned: bool) -> Case:
     shared = case(f"beside-{load.name}-{'pinned' if pinned else 'floating'}",
                   f"Two VMs of 4 vCPUs on 4 CPUs{', both pinned 1:1' if pinned else ''}. The"
-                  f" neighbour only computes, and the other's work is {load.text.format(amount)}.",
-                  4, ("--vcpus 4" + " --pin" * pinned,) * 2, f"beside_guest '{load.of(amount)}'",
+                  f" neighbour only computes, and the other's work is {load.text.format(amount)}."
+                  " The neighbour's share is over a further 60 ms of such work.",
+                  4, ("--vcpus 4" + " --pin" * pinned,) * 2,
+                  f"beside_guest '{load.of(amount)}' {load.endless}",
                   near_limit(1.5), Target("neighbour_share_pct", low=47, summary=min),
                   Target("neighbour_share_pct", high=53, summary=max))
-    shared = replace(shared, setup="cgroup_for_each_vm; last_guest_computes",
+    shared = replace(shared, setup="cgroup_for_each_vm; last_guest_computes", reps=3,
                      metrics=("time_ns", "neighbour_share_pct", "stats/wfe_exits"))
     return replace(shared, limit=alone(shared, load, amount) if load.needs_vcpus
-                   else replace(shared, guests=("--vcpus 2",) * 2))
+                   else replace(shared, guests=("--vcpus 2",) * 2,
+                                measure=f"ask_one 1 '{load.of(amount)}'"))
 
 
 def on_other_machines(headline: Case) -> Iterator[Case]:

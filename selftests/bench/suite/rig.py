@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from .model import BUNDLE, BenchError, Case, Result, Sample
@@ -68,12 +69,26 @@ def parse_sample(case: Case, words: list[str]) -> Sample:
     return sample
 
 
+def output_of(failure: str, script: str, *arguments: str) -> str:
+    done = subprocess.run([TOP / script, *arguments], stdout=subprocess.PIPE, text=True,
+                          check=False)
+    if done.returncode:
+        raise BenchError(failure)
+    return done.stdout.rstrip("\n")
+
+
 def module_with_switches() -> str:
-    build = subprocess.run([TOP / "selftests/bench/without/build"], stdout=subprocess.PIPE,
-                           text=True, check=False)
-    if build.returncode:
-        raise BenchError("the module with switches does not build")
-    return build.stdout.rstrip("\n")
+    return output_of("the module with switches does not build", "selftests/bench/without/build")
+
+
+def packaged_program(name: str) -> str:
+    return output_of(f"{name} cannot be fetched", "selftests/bench/fetch", name)
+
+
+@cache
+def linux() -> str:
+    """The version that the rig boots."""
+    return output_of("there is no Linux to measure", "scripts/series", "version")
 
 
 def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> list[str]:
@@ -84,6 +99,7 @@ def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> lis
             "--switch-cost", str(case.switch_ns),
             *(["--program", str(case.program)] if case.program else
               ["--timeout", str(int(SECONDS_A_STEP * len(steps) * max(case.speed, 1)))]),
+            *(["--program", packaged_program(case.packaged)] if case.packaged else []),
             *(["--add", module_with_switches()] if case.switches else []),
             *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
 

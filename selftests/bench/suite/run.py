@@ -3,6 +3,7 @@
 
 Results are merged, case by case, into selftests/bench/results/bench.{json,rst,svg}.
 A run with --policy or --reps is an experiment and goes to results/tuning.json instead.
+With LINUX=6.12, each of these files has -6.12 in its name.
 The bundle's copy measures the machine that it runs on, into results/native.json.
 With --program, the workload is yours, and the results are only shown.
 """
@@ -20,6 +21,14 @@ from .model import BUNDLE, BenchError, Case, Result
 
 RESULTS = rig.TOP / "selftests/bench/results/bench.json"
 MANUAL = rig.TOP / "Documentation/bench/results.json"
+DEFAULT_LINUX = "7.3"
+
+
+def for_this_linux(path: Path) -> Path:
+    """Another version's results have it in their name."""
+    if BUNDLE or rig.linux() == DEFAULT_LINUX:
+        return path
+    return path.with_stem(f"{path.stem}-{rig.linux()}")
 
 
 def positive(text: str) -> int:
@@ -81,6 +90,8 @@ def needs_rig(case: Case) -> str:
         return f"is for the rig's {case.kernel} kernel"
     if case.speed != 1 or case.switch_ns:
         return "sets the speed of the CPUs and the cost of a switch, which only the rig can"
+    if case.packaged:
+        return f"runs {case.packaged}, which the bundle lacks"
     if case.switches:
         return "leaves mechanisms out, which only the rig's module can"
     return case.append and f"boots with {case.append}, which only the rig can"
@@ -97,7 +108,7 @@ def without_reboots(cases: list[Case]) -> list[Case]:
 def run(cases: list[Case], args: argparse.Namespace) -> int:
     """Reports and keeps each case as it ends, so that a failure loses no other."""
     tuning = bool(args.policy or args.reps)
-    path = RESULTS.with_name("tuning.json") if tuning else RESULTS
+    path = for_this_linux(RESULTS.with_name("tuning.json") if tuning else RESULTS)
     pages = not tuning and not BUNDLE
     if BUNDLE:
         path, args.jobs = rig.TOP / "results/native.json", 1
@@ -151,16 +162,17 @@ def run_program(args: argparse.Namespace) -> int:
 
 
 def redraw(args: argparse.Namespace) -> int:
-    if not args.merge and not RESULTS.exists():
-        raise BenchError(f"no results in {RESULTS}: run a case first")
-    results = store.merge(RESULTS, {name: result for path in args.merge
-                                    for name, result in store.load(path).items()})
+    kept, manual = for_this_linux(RESULTS), for_this_linux(MANUAL)
+    if not args.merge and not kept.exists():
+        raise BenchError(f"no results in {kept}: run a case first")
+    results = store.merge(kept, {name: result for path in args.merge
+                                 for name, result in store.load(path).items()})
     for name, result in results.items():
         print(report.case_text(CASES[name], result, args.counters))
     print(report.targets_text(results, False), end="")
     if args.publish:
-        store.merge(MANUAL, results)
-        print(f"Published: {MANUAL}, .rst and .svg")
+        store.merge(manual, results)
+        print(f"Published: {manual}, .rst and .svg")
     return 0
 
 

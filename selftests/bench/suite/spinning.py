@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .model import MAINLINE, Case, Target
+from .no_worse import no_loss
 
 FAST_SPEED = 8
 FAST_SWITCH_NS = 2000
@@ -26,6 +27,22 @@ def layouts(name: str, text: str, command: str, metric: str, times: float) -> It
                   measure=f"slowest '{command}'")
 
 
+def program(name: str, language: str, arguments: str, sources: str, text: str) -> Case:
+    """One from Debian's package of that name, with as many threads as it finds CPUs."""
+    return Case(f"spin-{language.lower()}-4on2", f"{text} It is written in {language}.", 2,
+                ("--vcpus 4 --memory 512",), f"ask 'run_program /programs/{name} {arguments}'",
+                (no_loss("time_ns"),), metrics=("time_ns", "stats/sample_wait"),
+                policies=(*MAINLINE, "ours", "limit"), setup=f"ask 'write_sources {sources}'",
+                packaged=name)
+
+
+def compute(name: str, text: str, command: str) -> Case:
+    return Case(f"spin-{name}-4on2", f"No wait at all: each vCPU {text}.", 2, ("--vcpus 4",),
+                f"ask 'run_on_each_cpu {command}'",
+                (Target("time_ns", low=0.98, against=MAINLINE, speedup=True),),
+                metrics=("time_ns", "stats/sample_work", "stats/sample_wait"))
+
+
 SPINNING = (
     *layouts("openmp", "An OpenMP program with libgomp's default wait policy and a thread on each"
              " vCPU. They share 100,000 multiplications and meet at a barrier, 50 times.",
@@ -36,4 +53,13 @@ SPINNING = (
         "time_ns", 2)),
     next(layouts("hotplug", "The guest takes a CPU down and brings it back twice, through"
                  " stop_machine(), while all its CPUs compute.", "run_hotplug 2", "time_ns", 1.2)),
+    program("esbuild", "Go", "--minify --outdir=/tmp/out /tmp/sources/*.js", "16 50",
+            "esbuild minifies 16 files of JavaScript."),
+    program("rg", "Rust", "return /tmp/sources", "400 20", "ripgrep prints the lines of 400 files."),
+    compute("hashing", "hashes a program of 2 MB", "md5sum /bin/sh"),
+    compute("script", "counts to 20,000 in awk", "awk \"BEGIN { for (; i < 20000; i++); }\""),
+    Case("spin-idle-1on1", "A program waits in WFE for a word that never changes: the host CPU that"
+         " its guest uses over 0.5 s, from 0.1 s on.", 1, ("--vcpus 1 --pin",),
+         "after 0.1 host_cpu sleep 0.5", (Target("host_cpu_pct", high=5),),
+         metrics=("host_cpu_pct", "stats/wfe_exits"), setup="ask 'bench-pen &'", reps=3),
 )

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A vCPU that idles in WFE. To its siblings it is like one that has halted. */
+
+#include "vcpu.h"
+#include "../policy/decode.h"
+
+static u32 digest_regs(struct kvm_vcpu *vcpu)
+{
+	u64 sum = 0;
+
+	for (int i = 0; i < WFX_REG_31; i++)
+		sum = (sum + vcpu_gp_regs(vcpu)->regs[i]) * GOLDEN_RATIO_64;
+
+	return upper_32_bits(sum);
+}
+
+static bool is_at_wfe(struct kvm_vcpu *vcpu)
+{
+	u32 insns[2];
+
+	return !kvm_wfx_peek(vcpu, *vcpu_pc(vcpu) - sizeof(u32), insns, sizeof(insns)) &&
+	       (wfx_is_wfe(insns[0]) || wfx_is_wfe(insns[1]));
+}
+
+/* At the first entry of a jiffy */
+void wfx_look_for_doze(struct wfx_vcpu *v, unsigned long elapsed)
+{
+	struct kvm_vcpu *vcpu = vcpu_of(v);
+
+	if (v->halted || !wfx_park_limit(&v->settings, false))
+		return wfx_end_doze(v);
+
+	wfx_doze_look(&v->doze, *vcpu_pc(vcpu), digest_regs(vcpu), jiffies_to_msecs(elapsed));
+	if (wfx_is_drowsy(&v->doze) && !v->drowsy && !is_at_wfe(vcpu))
+		return wfx_end_doze(v);
+
+	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
+}
+
+/* At a WFE of a drowsy vCPU. Returns true if it has answered. */
+bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
+{
+	struct kvm_vcpu *vcpu = vcpu_of(v);
+	bool unreadable = v->wait.pc == *vcpu_pc(vcpu);
+	struct wfx_doze_view view = {
+		.pc = *vcpu_pc(vcpu),
+		.regs = digest_regs(vcpu),
+		.sibling_works = wfx_sibling_is_awake(v),
+		.needed = !v->stands_back &&
+			  (wfx_any(v->vm, WFX_DISPLACED) ||
+			   (!unreadable && (wfx_crowded() || wfx_any(v->vm, WFX_WAITING)))),
+	};
+
+	WRITE_ONCE(v->dozing, wfx_dozes(&v->doze, &view, ktime_get_ns()));
+	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
+	if (!v->dozing)
+		return false;
+
+	/* Only to learn whether the wait ends */
+	wfx_read_wfe(v);
+	wfx_answer(answer, (struct wfx_plan){ WFX_PARK, v->settings.park_ns }, NULL, 0);
+
+	return true;
+}
+
+void wfx_dozed(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)
+{
+	if (kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED)
+		wfx_end_doze(v);
+	else if (outcome == KVM_WFX_TIMED_OUT)
+		v->doze.timed_out_at = ktime_get_ns();
+}
