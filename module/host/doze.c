@@ -14,30 +14,22 @@ static u32 digest_regs(struct kvm_vcpu *vcpu)
 	return upper_32_bits(sum);
 }
 
-static bool is_at_wfe(struct kvm_vcpu *vcpu)
+/* At the first entry of a jiffy. A protected guest's registers would all seem frozen. */
+void wfx_plan_probe(struct wfx_vcpu *v, unsigned long elapsed)
 {
-	u32 insns[2];
-
-	return !kvm_wfx_peek(vcpu, *vcpu_pc(vcpu) - sizeof(u32), insns, sizeof(insns)) &&
-	       (wfx_is_wfe(insns[0]) || wfx_is_wfe(insns[1]));
+	if (v->halted || !wfx_park_limit(&v->settings, false) || vcpu_is_protected(vcpu_of(v)))
+		wfx_end_doze(v);
+	else if (wfx_probe_is_due(&v->doze, jiffies_to_msecs(elapsed)))
+		v->doze.probed_at = ktime_get_ns();
 }
 
-/* At the first entry of a jiffy */
-void wfx_look_for_doze(struct wfx_vcpu *v, unsigned long elapsed)
+void wfx_miss_probe(struct wfx_vcpu *v)
 {
-	struct kvm_vcpu *vcpu = vcpu_of(v);
-
-	if (v->halted || !wfx_park_limit(&v->settings, false))
-		return wfx_end_doze(v);
-
-	wfx_doze_look(&v->doze, *vcpu_pc(vcpu), digest_regs(vcpu), jiffies_to_msecs(elapsed));
-	if (wfx_is_drowsy(&v->doze) && !v->drowsy && !is_at_wfe(vcpu))
-		return wfx_end_doze(v);
-
-	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
+	wfx_probe_missed(&v->doze);
+	v->drowsy = wfx_is_drowsy(&v->doze);
 }
 
-/* At a WFE of a drowsy vCPU. Returns true if it has answered. */
+/* At a WFE, in a probe or while the vCPU is drowsy. Returns true if it has answered. */
 bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
@@ -52,7 +44,7 @@ bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	};
 
 	WRITE_ONCE(v->dozing, wfx_dozes(&v->doze, &view, ktime_get_ns()));
-	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
+	v->drowsy = wfx_is_drowsy(&v->doze);
 	if (!v->dozing)
 		return false;
 

@@ -54,13 +54,15 @@ static void exit_by(struct kvm_wfx_entry *entry, u64 at)
 	entry->exit_at = min_not_zero(entry->exit_at, at);
 }
 
-/* A lease changes no state */
+/* Neither a lease nor a probe changes the state */
 static void choose_wfe(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool needed, u64 starved)
 {
 	enum wfx_reason reason = wfx_choose_wfe(&v->hunger, needed, starved, v->drowsy);
 	u64 lease;
 
 	set_trap(v, entry, KVM_WFX_WFE, reason);
+	if (v->doze.probed_at && v->settings.wfe == WFX_TRAP_AUTO)
+		entry->trap[KVM_WFX_WFE] = true;
 	if (!v->pace.lease_until)
 		return;
 
@@ -162,7 +164,7 @@ static void begin_jiffy(struct wfx_vcpu *v)
 	unsigned long elapsed = jiffies - v->entered_at;
 
 	v->entered_at += elapsed;
-	wfx_look_for_doze(v, elapsed);
+	wfx_plan_probe(v, elapsed);
 	if (v->halted && elapsed > 1)
 		wfx_sampler_wake(&v->sampler);
 }
@@ -177,6 +179,8 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 
 	if (!v->halted)
 		wfx_check_reach(v);
+	if (v->doze.probed_at)
+		wfx_miss_probe(v);
 	if (v->entered_at != jiffies)
 		begin_jiffy(v);
 
@@ -206,7 +210,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		exit_by(entry, give_way(v, runnable));
 
 	if (wfx_rests(&v->habits, &v->settings, (struct wfx_rest_view){
-			v->stands_back, v->metered, v->halted, crowded, waiters, v->drowsy }))
+			v->stands_back, v->metered, v->halted, crowded, waiters, wfx_may_doze(v) }))
 		rest(v, entry, crowded);
 	else
 		entry->quiet = wfx_is_quiet(&v->settings, entry->trap[KVM_WFX_WFE],

@@ -89,6 +89,7 @@ bool wfx_read_any_loop(struct wfx_vcpu *v, bool trapped)
 	return watched;
 }
 
+/* After a failure, wait.loop_pc is set only if this WFE could be read a moment ago */
 bool wfx_read_wfe(struct wfx_vcpu *v)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
@@ -98,9 +99,13 @@ bool wfx_read_wfe(struct wfx_vcpu *v)
 		v->wait.loop_pc = 0;
 	} else if (wfx_tries_dry_run(&v->habits) && wfx_read_any_loop(v, true)) {
 		v->wait.loop_pc = pc;
+		v->wait.loop_until = jiffies + msecs_to_jiffies(WFX_KNOWN_LOOP_MS);
 		v->habits.vain_runs = 0;
 	} else {
-		v->wait.loop_pc = 0;
+		if (pc == v->wait.loop_pc && time_before(jiffies, v->wait.loop_until))
+			v->habits.vain_runs = 0;
+		else
+			v->wait.loop_pc = 0;
 		vcpu->stat.wfx_wait_fallback++;
 		return false;
 	}

@@ -197,8 +197,6 @@ out:
 /* Returns false if the wait cannot be read */
 static bool read_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 {
-	bool known_loop = v->wait.loop_pc && v->wait.loop_pc == *vcpu_pc(vcpu_of(v));
-
 	if (kvm_wfx_awaits_kick(vcpu_of(v)) || wfx_read_wfe(v)) {
 		/* A dry run can take as long as the window */
 		if (v->wait.loop_pc)
@@ -209,12 +207,12 @@ static bool read_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer
 	}
 
 	/* A dry run leaves the loop of a wait that is over */
-	if (known_loop) {
+	if (v->wait.loop_pc) {
 		note_quick_wait(v, now, now);
 		wfx_answer(answer, (struct wfx_plan){ WFX_RESUME }, NULL, 0);
 	}
 
-	return known_loop;
+	return v->wait.loop_pc;
 }
 
 void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
@@ -234,7 +232,7 @@ void wfx_wait(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 		return;
 	}
 
-	if (v->drowsy && !kvm_wfx_awaits_kick(vcpu_of(v)) && wfx_doze(v, answer))
+	if (wfx_may_doze(v) && !kvm_wfx_awaits_kick(vcpu_of(v)) && wfx_doze(v, answer))
 		return;
 
 	if (approach == WFX_AS_MAINLINE) {

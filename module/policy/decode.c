@@ -37,11 +37,6 @@ static bool is(u32 insn, u32 op, u32 operands)
 	return (insn & ~operands) == op;
 }
 
-bool wfx_is_wfe(u32 insn)
-{
-	return insn == OP_WFE || is(insn, OP_WFET, INSN_RD);
-}
-
 /* @insn ends in a trapped WFE. Returns true if the registers in @seq still describe the wait. */
 bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq)
 {
@@ -51,7 +46,8 @@ bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq)
 
 	if (!is(ldxr, OP_LDXR, LDXR_SIZE | LDXR_ACQUIRE | INSN_RN | INSN_RD) ||
 	    !is(eor, OP_EOR, INSN_SF | INSN_RM | INSN_RN | INSN_RD) ||
-	    !is(cbnz, OP_CBNZ, INSN_SF | CBNZ_OFFSET | INSN_RD) || !wfx_is_wfe(insn[3]))
+	    !is(cbnz, OP_CBNZ, INSN_SF | CBNZ_OFFSET | INSN_RD) ||
+	    (insn[3] != OP_WFE && !is(insn[3], OP_WFET, INSN_RD)))
 		return false;
 
 	/* A difference must lead past the WFE */

@@ -17,7 +17,6 @@ struct wfx_seq {
 	u8 size;	/* in bytes */
 };
 
-bool wfx_is_wfe(u32 insn);
 bool wfx_decode(const u32 insn[WFX_SEQ_LEN], struct wfx_seq *seq);
 
 /* A Linux program yields with MOV X8, #124 and SVC #0 */

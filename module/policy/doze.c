@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Dozing: parking a vCPU that sits in one WFE although nobody else wants its CPU.
+ * Dozing: parking a vCPU that idles in WFE although nobody else wants its CPU.
  *
- * An untrapped WFE makes no exits, so the evidence is from a look at the vCPU in
- * each tick. It is frozen if no register changes, as in an idle loop. It is still if
- * only the PC stays, as in the delay loop of a kernel that has panicked. A hot lock
- * can look like that too, but then a sibling works.
+ * An untrapped WFE makes no exits, so now and then one entry is a probe, in which WFE
+ * traps. The vCPU is frozen if probes find it at once at the same WFE with the same
+ * registers, as in an idle loop. It is still if only the WFE is the same, as in the delay
+ * loop of a kernel that has panicked. A hot lock looks like that too, but then a sibling works.
  */
 
 #include <linux/limits.h>
-#include <linux/math.h>
 
 #include "policy.h"
 
@@ -17,24 +16,20 @@
 #define FROZEN_MS	32
 #define STILL_MS	1000
 
-/* A look that finds it elsewhere undoes so many that did not. So much evidence is kept. */
-#define DOUBT		4
+/* A sign of work undoes FROZEN_MS, and so much more than is needed can be saved up */
+#define SPARE_MS	(3 * FROZEN_MS)
 
-/* A throttled or starved vCPU has not been seen to wait meanwhile */
-#define MAX_STEP_MS	WFX_REST_MS
+/* Between probes that find nothing. Otherwise there is one in each tick. */
+#define PROBE_MS	32
+/* It has time for an interrupt's handler first */
+#define AT_ONCE_NS	WFX_US(500)
 
 /* From a park to the next WFE: longer than this many times the shortest, and it has worked */
 #define WORK_GAPS	4
 
-static void add(u16 *ms, int step, int most)
+static void note(u16 *ms, bool seen, int step, int enough)
 {
-	*ms = clamp(*ms + step, 0, most);
-}
-
-/* An interrupted WFE has completed, and a trapped one has not */
-static bool is_there(const struct wfx_doze *d, unsigned long pc)
-{
-	return abs_diff(pc, d->pc) <= sizeof(u32);
+	*ms = clamp(*ms + (seen ? step : -FROZEN_MS), 0, enough + SPARE_MS);
 }
 
 bool wfx_is_drowsy(const struct wfx_doze *d)
@@ -42,40 +37,65 @@ bool wfx_is_drowsy(const struct wfx_doze *d)
 	return d->frozen_ms >= FROZEN_MS || d->still_ms >= STILL_MS;
 }
 
-/* @ms have passed since the last look. @regs is a digest. */
-void wfx_doze_look(struct wfx_doze *d, unsigned long pc, u32 regs, unsigned int ms)
+/* At the first entry of a tick, @ms after the last such */
+bool wfx_probe_is_due(struct wfx_doze *d, unsigned int ms)
 {
-	int step = min_t(unsigned int, ms, MAX_STEP_MS);
-	bool there = is_there(d, pc);
+	d->unseen_ms = min_t(u64, (u64)d->unseen_ms + ms, PROBE_MS);
 
-	add(&d->still_ms, there ? step : -DOUBT * step, STILL_MS + DOUBT * FROZEN_MS);
-	add(&d->frozen_ms, there && regs == d->regs ? step : -FROZEN_MS, DOUBT * FROZEN_MS);
-
-	if (there || !d->still_ms) {
-		d->pc = pc;
-		d->regs = regs;
-	}
+	return d->still_ms || d->frozen_ms || d->unseen_ms == PROBE_MS;
 }
 
-/* A drowsy vCPU traps on a WFE */
-bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now)
+/* A throttled or starved vCPU has not been seen to wait meanwhile, so a step is short */
+static void end_probe(struct wfx_doze *d, bool still, bool frozen)
+{
+	int step = min_t(int, d->unseen_ms, WFX_REST_MS);
+
+	note(&d->still_ms, still, step, STILL_MS);
+	note(&d->frozen_ms, frozen, step, FROZEN_MS);
+	d->unseen_ms = 0;
+	d->probed_at = 0;
+}
+
+/* The exit after a probe was not for a WFE */
+void wfx_probe_missed(struct wfx_doze *d)
+{
+	end_probe(d, false, false);
+}
+
+/* An interrupt's handler takes time too, but it would have ended the park early */
+static bool has_worked(struct wfx_doze *d, u64 now)
 {
 	u32 gap = min_t(u64, now - d->timed_out_at, U32_MAX);
-	bool worked = false;
 
-	/* An interrupt's handler takes time too, but it would have ended the park early */
-	if (d->timed_out_at) {
-		d->least_gap_ns = min_not_zero(d->least_gap_ns, gap);
-		worked = gap / WORK_GAPS > d->least_gap_ns;
-		d->timed_out_at = 0;
+	if (!d->timed_out_at)
+		return false;
+
+	d->timed_out_at = 0;
+	d->least_gap_ns = min_not_zero(d->least_gap_ns, gap);
+
+	return gap / WORK_GAPS > d->least_gap_ns;
+}
+
+/* A WFE has trapped, in a probe or while the vCPU is drowsy */
+bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now)
+{
+	bool late = d->probed_at && now - d->probed_at > AT_ONCE_NS;
+	bool there = !has_worked(d, now) && !late && view->pc == d->pc;
+	bool still = there && !view->sibling_works, frozen = there && view->regs == d->regs;
+
+	if (d->probed_at) {
+		end_probe(d, still, frozen);
+	} else {
+		note(&d->still_ms, still, 0, STILL_MS);
+		note(&d->frozen_ms, frozen, 0, FROZEN_MS);
 	}
 
-	if (worked || view->regs != d->regs)
-		add(&d->frozen_ms, -FROZEN_MS, U16_MAX);
-	if (worked || view->sibling_works)
-		add(&d->still_ms, -FROZEN_MS, U16_MAX);
-	if (!is_there(d, view->pc))
-		*d = (struct wfx_doze){};
+	/* A handler may wait for a lock, and come back */
+	if (there || !wfx_is_drowsy(d)) {
+		d->pc = view->pc;
+		d->regs = view->regs;
+	}
 
-	return wfx_is_drowsy(d) && !view->needed;
+	return ((frozen && d->frozen_ms >= FROZEN_MS) || (still && d->still_ms >= STILL_MS)) &&
+	       !view->needed;
 }

@@ -77,6 +77,9 @@ static inline u32 wfx_call_ns(const struct wfx_settings *s)
 #define WFX_WINDOW_MAX_NS	WFX_US(64)
 #define WFX_PARK_FIRST_NS	WFX_US(50)
 
+/* For so long after a dry run has read a WFE's loop, one that fails there finds the wait over */
+#define WFX_KNOWN_LOOP_MS	20
+
 enum wfx_approach { WFX_BLOCK, WFX_AS_MAINLINE, WFX_READ, WFX_GUESS };
 
 /* What a recognised waiter sees */
@@ -233,14 +236,14 @@ static inline void wfx_sampler_wake(struct wfx_sampler *s)
 /* doze.c: a vCPU that idles in WFE */
 
 /*
- * How long it has been found at @pc, and how long with @regs too. Its last park
- * @timed_out_at that time, unless that is 0.
+ * How long probes have found it at @pc, and how long with @regs too. The last was @unseen_ms
+ * ago. Unless they are 0, one began @probed_at that time, and a park has @timed_out_at that.
  */
 struct wfx_doze {
 	unsigned long pc;
-	u64 timed_out_at;
+	u64 probed_at, timed_out_at;
 	u32 regs, least_gap_ns;
-	u16 still_ms, frozen_ms;
+	u16 still_ms, frozen_ms, unseen_ms;
 };
 
 /* @needed: handled as any other wait, this one may get a sibling a CPU or be woken by one */
@@ -250,7 +253,8 @@ struct wfx_doze_view {
 	bool sibling_works, needed;
 };
 
-void wfx_doze_look(struct wfx_doze *d, unsigned long pc, u32 regs, unsigned int ms);
+bool wfx_probe_is_due(struct wfx_doze *d, unsigned int ms);
+void wfx_probe_missed(struct wfx_doze *d);
 bool wfx_is_drowsy(const struct wfx_doze *d);
 bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now);
 
@@ -570,7 +574,7 @@ struct wfx_reach_view {
 
 /* A vCPU at an entry. @waiters: a sibling is in a recognised wait. */
 struct wfx_rest_view {
-	bool stands_back, metered, halted, crowded, waiters, drowsy;
+	bool stands_back, metered, halted, crowded, waiters, may_doze;
 };
 
 bool wfx_stands_back(const struct wfx_reach_view *view);

@@ -49,6 +49,6 @@ bool wfx_rests(struct wfx_habits *h, const struct wfx_settings *s, struct wfx_re
 	}
 
 	/* In a rest KVM would obey no other setting */
-	return useless && !view.drowsy && s->wfe == WFX_TRAP_AUTO && wfx_waits_are_ours(s) &&
+	return useless && !view.may_doze && s->wfe == WFX_TRAP_AUTO && wfx_waits_are_ours(s) &&
 	       !s->pv && (s->wfi == WFX_TRAP_AUTO || s->wfi == WFX_TRAP_STOCK);
 }

@@ -38,6 +38,12 @@ touched_files()
 	(($# == 0)) || sed -n 's|^diff --git a/\(\S*\) b/\(\S*\)$|\1\n\2|p' "$@" | LC_ALL=C sort -u
 }
 
+# added_files PATCH...
+added_files()
+{
+	sed -n '\|^--- /dev/null$|{n;s|^+++ b/||p}' "$@"
+}
+
 # copy_files FROM TO: copies those files named on standard input that exist.
 copy_files()
 {

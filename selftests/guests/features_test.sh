@@ -28,7 +28,7 @@ test_defer()
 {
 	tortured defer spin_lock mutex_lock
 	is_above pv_holder_preempted 0
-	is_above defer_granted 0
+	! grep -q deferral /sys/module/kvm_wfx/host/parts || is_above defer_granted 0
 	stop
 }
 

@@ -85,11 +85,52 @@ stays()
 	[ "$(cd "$vm/stats" && cat "$@")" = "$before" ] || die "one of these has changed: $*"
 }
 
+start_loaded()
+{
+	offer "$ALL"
+	start "$@"
+	uses "$ALL"
+	inside "torture_start spin_lock"
+	is_served
+}
+
+is_served()
+{
+	grows pv_wait_kicked
+	grows pv_preempted
+}
+
+is_not_served()
+{
+	stays pv_wait_kicked pv_wait_unkicked pv_kick pv_preempted
+}
+
+finish()
+{
+	inside "torture_advances && torture_stop && torture mutex_lock"
+	stop
+}
+
+# The options of QEMU for guest N to take commands from a pipe.
+monitor()
+{
+	mkfifo "$dir/monitor$1.in"
+	touch "$dir/monitor$1.out"
+	echo "-monitor pipe:$dir/monitor$1"
+}
+
+has_migrated()
+{
+	echo 'info migrate' >"$dir/monitor$1.in"
+	! grep failed "$dir/monitor$1.out" || die "the migration has failed"
+	grep -q 'tatus:.*completed' "$dir/monitor$1.out"
+}
+
 run_case()
 (
 	set -e
 	[ ! -d /sys/module/kvm_wfx ] || rmmod kvm_wfx
-	[ ! -d /lib/modules/"$(uname -r)" ] || modprobe kvm_wfx
+	! grep -q kvm_wfx_register /proc/kallsyms || modprobe kvm_wfx
 	trap 'jobs -p >"$dir/jobs"; xargs -r kill <"$dir/jobs" 2>/dev/null || :; wait' EXIT
 	"$1"
 )

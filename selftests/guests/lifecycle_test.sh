@@ -7,32 +7,6 @@
 # shellcheck source=selftests/guests/lib.sh
 . /added/lib.sh
 
-start_loaded()
-{
-	offer "$ALL"
-	start "$@"
-	uses "$ALL"
-	inside "torture_start spin_lock"
-	is_served
-}
-
-is_served()
-{
-	grows pv_wait_kicked
-	grows pv_preempted
-}
-
-is_not_served()
-{
-	stays pv_wait_kicked pv_wait_unkicked pv_kick pv_preempted
-}
-
-finish()
-{
-	inside "torture_advances && torture_stop && torture mutex_lock"
-	stop
-}
-
 test_pv_cleared_and_module_unloaded()
 {
 	start_loaded
@@ -47,21 +21,6 @@ test_pv_cleared_and_module_unloaded()
 	echo "$ALL" >"$vm/pv"
 	is_served
 	finish
-}
-
-# The options of QEMU for guest N to take commands from a pipe.
-monitor()
-{
-	mkfifo "$dir/monitor$1.in"
-	touch "$dir/monitor$1.out"
-	echo "-monitor pipe:$dir/monitor$1"
-}
-
-has_migrated()
-{
-	echo 'info migrate' >"$dir/monitor$1.in"
-	! grep failed "$dir/monitor$1.out" || die "the migration has failed"
-	grep -q 'tatus:.*completed' "$dir/monitor$1.out"
 }
 
 has_one_vm()

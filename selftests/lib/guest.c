@@ -126,6 +126,12 @@ void wfx_run_waiter(struct wfx_guest *guest)
 		wfx_cmpwait64(&guest->word, READ_ONCE(guest->word));
 }
 
+void wfx_run_restless(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops))
+		(guest->loops % 2 ? wfx_cmpwait32 : wfx_cmpwait64)(&guest->word, 0);
+}
+
 void wfx_run_idle(struct wfx_guest *guest)
 {
 	for (;; wfx_count(&guest->loops)) {

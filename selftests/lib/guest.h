@@ -82,6 +82,9 @@ wfx_program_t wfx_run_sequence;
 /* Waits for @word to change, again and again; a round is one WFE. */
 wfx_program_t wfx_run_waiter;
 
+/* The same for a @word of 0, at two WFEs in turn, so that it is never taken to be idle. */
+wfx_program_t wfx_run_restless;
+
 /* Sleeps for @period_us. With 0, a round is one WFI that only the test can end. */
 wfx_program_t wfx_run_idle;
 

@@ -20,6 +20,8 @@ mkdir -p /usr/lib/modules
 mount --bind /rig/usr/lib/modules /usr/lib/modules
 # shellcheck source=selftests/operator/vms.sh
 . /added/vms.sh
+# shellcheck source=selftests/operator/domains.sh
+. /added/domains.sh
 
 LINK=/etc/libvirt/hooks/qemu.d/kvm-wfx
 PROGRAM=/usr/libexec/kvm-wfx/libvirt-hook
@@ -32,33 +34,6 @@ run_case()
 	set -e
 	"$1"
 )
-
-# define NAME [ATTRIBUTES]: without attributes, the domain has no policy.
-define()
-{
-	printf '\000\000\000\024' >/var/tmp/loop
-	virsh define /dev/stdin <<-EOF
-		<domain type='kvm'>
-		  <name>$1</name>
-		  <metadata>${2:+<wfx:policy xmlns:wfx='urn:kvm-wfx:policy' $2/>}</metadata>
-		  <memory unit='MiB'>32</memory>
-		  <os><type arch='aarch64' machine='virt'>hvm</type><kernel>/var/tmp/loop</kernel></os>
-		  <cpu mode='host-passthrough'/>
-		  <devices><controller type='usb' model='none'/><memballoon model='none'/></devices>
-		</domain>
-	EOF
-}
-
-# Paused, a guest leaves the CPUs to libvirt. It still gets the "started" hook.
-launch_domain()
-{
-	virsh start --paused "$1"
-}
-
-id_of()
-{
-	echo "$(cat "/run/libvirt/qemu/$1.pid")-0"
-}
 
 start_libvirt()
 {

@@ -12,6 +12,8 @@ ln -sfn /rig/selftests /selftests
 ln -sfn /rig/bench /bench
 # shellcheck source=selftests/operator/vms.sh
 . /added/vms.sh
+# shellcheck source=selftests/operator/domains.sh
+. /added/domains.sh
 
 # The harness's own would load the module, which the first cases are to do.
 run_case()
@@ -56,6 +58,23 @@ test_packaged_rule_applies_the_file()
 	rm $CONF
 	must_have "$id" wfi_trap=trap halt_poll_ns=0
 	end "$pid"
+}
+
+# libvirt_test.sh has the hook's corners, and AppArmor.
+test_domain_gets_its_policy()
+{
+	printf '%s\n' 'namespaces = []' 'remember_owner = 0' 'security_driver = "none"' \
+		>>/etc/libvirt/qemu.conf
+	virtlogd --daemon
+	libvirtd --daemon
+	await test -S /run/libvirt/libvirt-sock
+	define tuned "wfi_trap='notrap' spin_ns='20us'"
+	launch_domain tuned
+	must_have "$(id_of tuned)" wfi_trap=notrap spin_ns=20000
+	virsh resume tuned
+	await grep -q '^notrap forced' "$CLASS/$(id_of tuned)/wfi_state"
+	virsh destroy tuned
+	kill "$(cat /run/libvirtd.pid)" "$(cat /run/virtlogd.pid)"
 }
 
 test_bundle()

@@ -15,6 +15,7 @@ run_into()
 {
 	local status=0 start=$SECONDS
 
+	set -- "$1" "${RUN_PREFIX-}$2" "${@:3}"
 	echo "=== $2"
 	"${@:3}" </dev/null | tee "$tmp/output" || status=$?
 	"$TOP/scripts/in-root" python3 "$TOP/selftests/runner/ktap.py" "$2" "$status" <"$tmp/output" >>"$1"
@@ -27,13 +28,23 @@ run()
 	run_into "$tmp/verdicts" "$@"
 }
 
+# on_linux VERSION COMMAND...: with Debian's source of that version, which the names then show.
+on_linux()
+(
+	unset KDIR
+	export LINUX=$1
+	RUN_PREFIX="$1 "
+	choose_linux
+	"${@:2}"
+)
+
 # run_in_host DIR/TEST RIG-OPTION... [-- WORD...]: WORDs come before the test's path.
 run_in_host()
 {
 	local test=$1 files=() file
 
 	shift
-	for file in guests/lib.sh guests/inside.sh operator/vms.sh "$test"; do
+	for file in guests/lib.sh guests/inside.sh operator/{vms,domains}.sh "$test"; do
 		files+=(--add "$TOP/selftests/$file")
 	done
 	[[ " $* " == *' -- '* ]] || set -- "$@" --
@@ -70,7 +81,7 @@ build_upstream()
 		make -k -C /kernel/src/tools/testing/selftests/kvm "$0" OUTPUT=/out/obj \
 			abs_objdir=/out/obj KHDR_INCLUDES="-isystem /kernel/obj/usr/include" \
 			USERCFLAGS=-g0 USERLDFLAGS="-no-pie -s" || :
-		find /out/obj /out/obj/arm64 -maxdepth 1 -type f -executable \
+		find /out/obj /out/obj/a*64 -maxdepth 1 -type f -executable \
 			-exec cp -t /out/install/upstream {} +
 		test -f /out/install/upstream/hypercalls
 		tar -cf /out/upstream.tar -C /out/install upstream' "$JOBS"

@@ -51,13 +51,16 @@ static unsigned int over_boosts(struct wfx_vm *vm, const char *event, const char
 	return count_within_boosts(vm->vcpu[0].tid, pattern);
 }
 
-/* Only those boosts do so that find their target eligible. */
+/*
+ * Only those boosts do so that find their target eligible. The IPI is from resched_curr(),
+ * which Linux 6.12 shows as sched_handover().
+ */
 WFX_TEST(placement, other_cpu_reschedules)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_waiter);
 
 	wfx_need_part("handover");
-	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=*resched_curr*") > BOOSTS / 10);
+	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=*sched_[ch]*") > BOOSTS / 10);
 }
 
 /* Its caller stays on the other CPU, so that a park would only feed the hog. */
@@ -154,7 +157,7 @@ static struct wfx_vm *start_parker(void)
 
 	vm->vcpu[1].guest->period_us = 100000;
 	wfx_vcpu_start(vm, 1, WFX_BOTH_CPUS, wfx_run_idle, WFX_MASKED);
-	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_restless, WFX_MASKED);
 	wfx_hog_start();
 	WFX_AWAIT(wfx_stat(vm, "park_timeout"));
 	return vm;

@@ -33,7 +33,7 @@ test_policy_is_pure()
 {
 	grep -h '^#include' "$TOP"/module/policy/*.[ch] >includes
 	holds includes policy.h
-	expect 1 grep -vE '"[a-z]+.h"|<linux/(bitfield|bits|math|minmax|time64|types).h>' includes
+	expect 1 grep -vE '"[a-z]+.h"|<linux/(bitfield|bits|limits|math|minmax|time64|types).h>' includes
 }
 
 test_build_for_unpatched_kernel()

@@ -4,8 +4,6 @@
 
 #include "arch_timer.h"
 
-#define wfe()		asm volatile("wfe")
-
 #define POLICY		"wfe_trap=auto yield=waiter spin_ns=auto park_ns=default"
 #define PARKS		100
 /* Well over the second for which a delay loop is left alone. */
@@ -15,7 +13,7 @@
 static void run_pen(struct wfx_guest *guest)
 {
 	for (;;)
-		wfe();
+		asm volatile("wfe");
 }
 
 static void run_awaited_word(struct wfx_guest *guest)
@@ -28,7 +26,7 @@ static void run_awaited_word(struct wfx_guest *guest)
 static void run_delay(struct wfx_guest *guest)
 {
 	while (timer_get_cntct(VIRTUAL) != UINT64_MAX)
-		wfe();
+		asm volatile("wfe");
 }
 
 static bool in_state(struct wfx_vm *vm, const char *state)
@@ -120,18 +118,18 @@ WFX_TEST(doze, an_interrupt_ends_a_park)
 	}
 }
 
-static void run_standstill(struct wfx_guest *guest)
+static void run_rare_waits(struct wfx_guest *guest)
 {
-	for (;;)
-		;
+	for (;; wfx_guest_delay(7000))
+		wfx_bare_wfe(NULL, 0);
 }
 
-WFX_TEST(doze, takes_a_wfe)
+WFX_TEST(doze, not_for_a_rare_wait)
 {
 	struct wfx_vm *vm = wfx_vm_create(1, POLICY);
 
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_standstill, WFX_MASKED);
-	run_for(vm->vcpu, LONG_NS / 5);
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_rare_waits, WFX_MASKED);
+	run_for(vm->vcpu, LONG_NS);
 	EXPECT_EQ(0, wfx_stat(vm, "auto_long_idle"));
 }
 

@@ -89,7 +89,7 @@ WFX_TEST(park, not_when_alone)
 	struct wfx_vm *vm = create(1);
 
 	/* The host's own threads visit the CPU now and then. */
-	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_restless, WFX_MASKED);
 	WFX_AWAIT(wfx_stat(vm, "wait_recognised") >= 1000);
 	EXPECT_GT(wfx_stat(vm, "wait_recognised") / 10, parks(vm));
 }

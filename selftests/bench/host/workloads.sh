@@ -15,19 +15,20 @@ until_done()
 	echo "time_ns=$elapsed"
 }
 
-# after SECONDS COMMAND...
-after()
-{
-	sleep "$1"
-	shift
-	"$@"
-}
-
 # host_cpu COMMAND...: the VM's use of one CPU meanwhile.
 host_cpu()
 {
 	timed "$vmms" "$@"
 	percent host_cpu "$used" "$elapsed"
+}
+
+# host_cpu_beside PROGRAM: the same over the second 0.1 s of a guest's PROGRAM.
+host_cpu_beside()
+{
+	ask "$1 &"
+	sleep 0.1
+	host_cpu sleep 0.1
+	ask "end_all $1"
 }
 
 # host_cpu_after LEAD-IN COMMAND: the same for a guest's COMMAND, without waking

@@ -5,7 +5,8 @@ static _Atomic int released;
 
 int main(void)
 {
+	/* Each WFE costs the emulator microseconds, so there should not be many. */
 	while (!released)
-		asm volatile("wfe");
+		asm volatile("wfe; .rept 64; nop; .endr");
 	return 0;
 }
