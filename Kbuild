@@ -20,8 +20,8 @@ kvm_wfx-y := module/main.o \
 # The source that DKMS gets has no tests
 ifneq ($(and $(CONFIG_KUNIT),$(wildcard $(src)/module/tests)),)
 obj-m += kvm_wfx_kunit.o
-kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o knob_test.o \
-	loop_test.o machine_test.o property_test.o situations_test.o timing_test.o)
+kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o doze_test.o \
+	knob_test.o loop_test.o machine_test.o property_test.o situations_test.o timing_test.o)
 obj-m += kvm_wfx_wrong.o
 kvm_wfx_wrong-y := module/tests/wrong_policy.o
 endif

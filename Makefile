@@ -14,7 +14,7 @@ bench_option = $(if $(filter command,$(origin $2)),'--$1=$(subst ','\'',$(value 
 RUN := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS
 
 CACHE := $(or $(KVM_WFX_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kvm-wfx)
-TREE ?= $(CACHE)/worktree
+TREE ?= $(CACHE)/worktree$(addprefix -,$(filter-out 7.3,$(LINUX)))
 BASE ?= base
 DIST ?= dist
 PREFIX ?= /usr/local
@@ -28,16 +28,16 @@ VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/debian/changelog 2>/dev
 help:
 	@echo 'On real hardware:'
 	@echo '  apply KDIR=<tree> [ONLY=core|guest]'
-	@echo '                        apply the series, or one part of it, to a Linux 7.3.y tree'
+	@echo '                        apply the series, or one part of it, to Linux 6.12.y or 7.3.y'
 	@echo '  module [KDIR=<tree>]  build kvm_wfx.ko, by default for the running kernel'
 	@echo '  install [DESTDIR=<dir>] [PREFIX=<dir>] [SYSCONFDIR=<dir>] [DKMSDIR=<dir>]'
 	@echo '                        install wfxctl, the libvirt hook and the source for DKMS'
 	@echo 'Packages for arm64, into DIST=dist:'
 	@echo '  deb                   the module for DKMS, and wfxctl with hook, rules and manual'
-	@echo '  kernel-deb CONFIG=<file> [KDIR=<tree>]'
+	@echo '  kernel-deb CONFIG=<file> [LINUX=6.12] [KDIR=<tree>]'
 	@echo '                        the patched kernel, from your configuration'
 	@echo '  bundle                the selftests and benchmarks, to copy to a host'
-	@echo 'In the emulated rig (KDIR=<tree> replaces the source from Debian):'
+	@echo 'In the emulated rig (with Linux 7.3 from Debian, or LINUX=6.12, or KDIR=<tree>):'
 	@echo '  setup                 fetch the tools and build the kernel; the rest do so too'
 	@echo '  demo                  switch a running guest from mainline to our policy'
 	@echo '  bench [ONLY=<case>]   run the benchmarks'
@@ -47,7 +47,8 @@ help:
 	@echo '  check-full [ONLY=<group>]'
 	@echo '                        run the tests that take hours'
 	@echo 'Development:'
-	@echo '  worktree [TREE=<dir>] make a kernel git tree with the series as commits'
+	@echo '  worktree [TREE=<dir>] [LINUX=6.12]'
+	@echo '                        make a kernel git tree with the series as commits'
 	@echo '  export [TREE=<dir>] [BASE=<ref>]'
 	@echo '                        write its commits back to patches/'
 	@echo '  lint [ONLY=<linter>]  run checkpatch, shellcheck, mypy and sparse'

@@ -187,17 +187,36 @@ static void handing_back(struct kunit *test)
 	};
 
 	for_each_row() {
-		struct wfx_debt debt;
+		struct wfx_debt debt = {};
 
 		wfx_debt_begin(&debt, &defaults, NOW);
 		expect_row(wfx_choose_repay(&debt, &row->view, NOW + row->after), row->wanted);
 	}
 }
 
+static void the_time_to_answer_is_learnt(struct kunit *test)
+{
+	const u32 takes = defaults.switch_ns / 2;
+	struct wfx_debt debt = {};
+	unsigned int early = 0;
+
+	for (int i = 0; i < 1000; i++) {
+		struct wfx_debt_view view = { true, .searched = true };
+
+		wfx_debt_begin(&debt, &defaults, NOW);
+		view.busy = debt.check_at < NOW + takes;
+		early += view.busy;
+		wfx_choose_repay(&debt, &view, debt.check_at);
+	}
+
+	KUNIT_EXPECT_LT(test, debt.answer_ns, takes * 4 / 3);
+	KUNIT_EXPECT_LT(test, early, 1000 / 6);
+}
+
 static void a_debt_is_given_up(struct kunit *test)
 {
 	const struct wfx_debt_view busy = { true, .searched = true, .busy = true };
-	struct wfx_debt debt;
+	struct wfx_debt debt = {};
 	int checks = 1;
 
 	wfx_debt_begin(&debt, &defaults, NOW);
@@ -489,6 +508,7 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(successors_of_a_halting_vcpu),
 	KUNIT_CASE(senders_that_want_their_cpu_back),
 	KUNIT_CASE(handing_back),
+	KUNIT_CASE(the_time_to_answer_is_learnt),
 	KUNIT_CASE(a_debt_is_given_up),
 	KUNIT_CASE(convoys),
 	KUNIT_CASE(safe_points),

@@ -65,6 +65,15 @@ static void probes_back_off_until_a_long_sleep(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, wfx_sampler_enter(&s, &automatic, true, now), now + first);
 }
 
+static void dear_samples_are_rarer(struct kunit *test)
+{
+	struct wfx_sampler s = {};
+
+	wfx_sampler_waited(&s, &automatic, helped);
+	wfx_sampler_worked(&s, &automatic, 10 * SWITCH);
+	KUNIT_EXPECT_EQ(test, wfx_sample_period(&s, &automatic), RUN_PER_SAMPLE * 10 * SWITCH);
+}
+
 static void the_length_of_a_phase_is_learnt(struct kunit *test)
 {
 	struct wfx_sampler s = {};
@@ -172,6 +181,7 @@ static void cost_follows_the_machine(struct kunit *test)
 static struct kunit_case timing_cases[] = {
 	KUNIT_CASE(work_gets_no_timer),
 	KUNIT_CASE(probes_back_off_until_a_long_sleep),
+	KUNIT_CASE(dear_samples_are_rarer),
 	KUNIT_CASE(the_length_of_a_phase_is_learnt),
 	KUNIT_CASE(only_waits_that_needed_help_start_the_timer),
 	KUNIT_CASE(a_fixed_period_stays),

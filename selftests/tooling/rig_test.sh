@@ -81,8 +81,11 @@ test_soft_lockup()
 
 test_preemption_model()
 {
+	local model
+
 	expect 0 rig -- cat /sys/kernel/debug/sched/preempt
-	holds out '\(lazy\)'
+	[[ $SERIES_VERSION == "$STABLE_LINUX" ]] && model=voluntary || model=lazy
+	holds out "\($model\)"
 	expect 0 rig --append preempt=full -- cat /sys/kernel/debug/sched/preempt
 	holds out '\(full\)'
 }

@@ -8,6 +8,7 @@
 . "$(dirname "$0")/lib.sh"
 
 unset KDIR ONLY
+export LINUX=$SERIES_VERSION
 export GIT_AUTHOR_NAME=Test GIT_AUTHOR_EMAIL=test@example.org
 export GIT_COMMITTER_NAME=Test GIT_COMMITTER_EMAIL=test@example.org
 read_series
@@ -140,7 +141,64 @@ test_apply_other_version()
 {
 	prepare
 	sed -i 's/^PATCHLEVEL = .*/PATCHLEVEL = 30/' tree/Makefile
-	refused tree 'is Linux 7\.30\.' apply
+	refused tree 'is Linux [67]\.30\..* series for 7\.3\.y and 6\.12\.y' apply
+}
+
+# Whichever version this tree is, it is taken for the other.
+test_apply_goes_by_the_tree()
+{
+	local other=$STABLE_LINUX
+
+	[[ $SERIES_VERSION != "$other" ]] || other=$DEFAULT_LINUX
+	prepare
+	refused tree "but $other was asked for" env LINUX="$other" make -s -C checkout apply KDIR="$PWD/tree"
+	refused tree "LINUX is '5.10'.* 7.3 and 6.12" env LINUX=5.10 make -s -C checkout apply KDIR="$PWD/tree"
+
+	unset LINUX
+	sed -i "s/^VERSION = .*/VERSION = ${other%.*}/; s/^PATCHLEVEL = .*/PATCHLEVEL = ${other#*.}/" tree/Makefile
+	refused tree "does not fit .* made on ${other/./\\.}\." apply
+}
+
+# kdir_version: prints the version that the rig would take "tree" for.
+kdir_version()
+{
+	env -u LINUX KDIR="$PWD/tree" checkout/scripts/series version
+}
+
+test_edited_copy_is_accepted()
+{
+	prepare
+	expect 0 apply
+	echo '/* Ported */' | tee -a tree/arch/arm64/kvm/wfx/park.c >/dev/null
+	refused tree 'has the series already' apply
+	expect 0 kdir_version
+	equals out "$SERIES_VERSION"
+
+	sed -i 's/^VERSION = .*/VERSION = 6/; s/^PATCHLEVEL = .*/PATCHLEVEL = 18/' tree/Makefile
+	expect 0 kdir_version
+	equals out 6.12
+	rm tree/arch/arm64/include/asm/kvm_wfx.h
+	expect 1 kdir_version
+	holds err 'is Linux 6\.18\.'
+}
+
+test_drift()
+{
+	prepare
+	expect 0 checkout/scripts/series drift
+
+	# In a file that is alike, and in one that has a reason to differ
+	sed -i 's/^+#define PEEK_SIZE.*/& \/* More *\//; s/^+#define POLLS_PER_CLOCK_READ.*/&0/' \
+		checkout/patches/6.12/*.patch
+	expect 1 checkout/scripts/series drift
+	holds out '^\+#define POLLS_PER_CLOCK_READ'
+	holds err "put 'drivers/cpuidle/cpuidle-kvm-arm64.c [0-9a-f]+' and a reason"
+	holds err "'arch/arm64/kvm/wfx/peek.c [0-9a-f]+' .* out of date"
+
+	cp "$TOP"/patches/6.12/*.patch checkout/patches/6.12
+	sed -i '/guest_memfd on arm64/d' checkout/patches/6.12/DRIFT
+	expect 1 checkout/scripts/series drift
+	holds err "put 'arch/arm64/kvm/wfx/peek.c "
 }
 
 test_apply_without_a_tree()
@@ -155,7 +213,8 @@ test_round_trip()
 	prepare
 	expect 0 worktree first
 	[[ $(git -C first rev-list --count base..) == "${#SERIES[@]}" ]] || fail "commits are missing"
-	rm checkout/patches/*/000[1-9]* checkout/patches/*/{BASE,series}
+	rm "checkout/patches/$SERIES_VERSION"/{000[1-9]*,BASE}
+	: >"checkout/patches/$SERIES_VERSION/series"
 	expect 0 export_from first
 	# On another release, blob ids and line numbers differ, but only once.
 	if [[ $(kernel_version tree) == "$(<"$PATCHES/BASE")" ]]; then
