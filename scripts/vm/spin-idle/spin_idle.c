@@ -4,8 +4,8 @@
  * with idle=nop.  In counted mode all CPUs share one clock, so a halted CPU
  * would make the others faster.
  *
- * The kernel does not export the variable behind idle=, so the rig looks it up
- * in System.map.
+ * The kernel does not export the variable for that, so the rig looks it up in
+ * System.map.
  */
 #include <linux/cleanup.h>
 #include <linux/fs.h>
@@ -14,12 +14,13 @@
 #include <linux/mutex.h>
 #include <linux/smp.h>
 
-/* ARM64_IDLE_NOP, private to arch/arm64/kernel/idle.c */
-#define IDLE_NOP	2
-
 static unsigned long address;
 module_param(address, ulong, 0);
-MODULE_PARM_DESC(address, "Address of the kernel's variable 'idle'");
+MODULE_PARM_DESC(address, "Address of the kernel's variable");
+
+static int value;
+module_param(value, int, 0);
+MODULE_PARM_DESC(value, "The value of it that makes idle CPUs spin");
 
 static DEFINE_MUTEX(holders_lock);
 static unsigned int holders;
@@ -35,7 +36,7 @@ static int spin_idle_open(struct inode *inode, struct file *file)
 {
 	guard(mutex)(&holders_lock);
 	if (!holders++)
-		set_idle(IDLE_NOP);
+		set_idle(value);
 	return 0;
 }
 
