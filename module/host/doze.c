@@ -33,6 +33,7 @@ void wfx_miss_probe(struct wfx_vcpu *v)
 bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
+	bool only_probed = v->trap_state[KVM_WFX_WFE] == WFX_STATE(WFX_ALONE, false);
 	bool unreadable = v->wait.pc == *vcpu_pc(vcpu);
 	struct wfx_doze_view view = {
 		.pc = *vcpu_pc(vcpu),
@@ -45,14 +46,15 @@ bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 
 	WRITE_ONCE(v->dozing, wfx_dozes(&v->doze, &view, ktime_get_ns()));
 	v->drowsy = wfx_is_drowsy(&v->doze);
-	if (!v->dozing)
-		return false;
+	if (v->dozing) {
+		/* Only to learn whether the wait ends */
+		wfx_read_wfe(v);
+		wfx_answer(answer, (struct wfx_plan){ WFX_PARK, v->settings.park_ns }, NULL, 0);
+	} else if (only_probed) {
+		wfx_answer(answer, (struct wfx_plan){ WFX_RESUME }, NULL, 0);
+	}
 
-	/* Only to learn whether the wait ends */
-	wfx_read_wfe(v);
-	wfx_answer(answer, (struct wfx_plan){ WFX_PARK, v->settings.park_ns }, NULL, 0);
-
-	return true;
+	return v->dozing || only_probed;
 }
 
 void wfx_dozed(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome)

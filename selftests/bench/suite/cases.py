@@ -226,6 +226,9 @@ OVERCOMMIT = (
     share("share-smp", "ask hackbench_for_ever; cgroup_mode smp", "share-4on2 with the scheduler's"
           " cgroup_mode=smp, in which a group's weight does not depend on its number of runnable"
           " tasks.", *HALF_EACH),
+    share("share-smp-steady", "ask 'hackbench_for_ever 1000000'; cgroup_mode smp", "share-smp-4on2"
+          " with one hackbench that does not end, so that the guest has no idle moments between"
+          " two.", *HALF_EACH),
     share("share-busy", "ask busy_for_ever", "share-4on2 with a guest that computes and never"
           " waits: what the scheduler itself holds to be the VM's share."),
     Case("stall-4on2", "The latest wake-up in 0.2 s of a 1 ms timer loop, real-time on each vCPU"
