@@ -29,7 +29,9 @@ test_save()
 
 is_paused()
 {
-	echo 'info status' >"$dir/monitor1.in"
+	kill -0 $! || die "QEMU has refused the saved guest"
+	# Opened for writing alone, the pipe would block if QEMU has just gone.
+	echo 'info status' 1<>"$dir/monitor1.in"
 	grep -q 'status: paused[^ ]*$' "$dir/monitor1.out"
 }
 
