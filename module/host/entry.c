@@ -104,10 +104,18 @@ static void choose_wfi(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool cro
 /* Returns when to try again, or 0 */
 static u64 give_way(struct wfx_vcpu *v, unsigned int runnable)
 {
-	if (wfx_looks_for_neighbour(&v->share, runnable > v->runnable, ktime_get_ns()))
-		v->share.too_early = starved_until(v->vm) && wfx_give_way(v) == KVM_WFX_TOO_EARLY;
+	u64 now = ktime_get_ns();
 
-	return v->share.too_early ? v->share.give_way_at : 0;
+	if (wfx_looks_for_neighbour(&v->share, runnable > v->runnable, now)) {
+		enum kvm_wfx_outcome outcome = starved_until(v->vm) ? wfx_give_way(v) :
+								      KVM_WFX_REFUSED;
+
+		v->share.too_early = outcome == KVM_WFX_TOO_EARLY;
+		if (outcome == KVM_WFX_DONE)
+			v->share.gave_way_at = now;
+	}
+
+	return wfx_next_look(&v->share, time_before(jiffies, v->contended_until), now);
 }
 
 /* It exits again at once */

@@ -399,14 +399,15 @@ bool wfx_may_defer(u64 repaid_at, u64 runtime, u32 limit_ns);
 
 /* share.c: keeping boosts from costing the VM its share, or neighbours their latency */
 
-/* @too_early: a neighbour waits, but was not eligible yet */
+/* @too_early: a neighbour waits, but was not eligible yet. One last got in @gave_way_at. */
 struct wfx_share {
-	u64 spread_at, give_way_at;
+	u64 spread_at, give_way_at, gave_way_at;
 	bool too_early;
 };
 
 bool wfx_spreads(struct wfx_share *s, unsigned int here, unsigned int there, u64 now);
 bool wfx_looks_for_neighbour(struct wfx_share *s, bool arrival, u64 now);
+u64 wfx_next_look(const struct wfx_share *s, bool contended, u64 now);
 
 /* trap.c: the automatic traps */
 

@@ -6,6 +6,10 @@
 /* Between two requests to the scheduler that it may refuse, as each takes locks */
 #define RETRY_NS	WFX_US(100)
 
+/* A light neighbour that has been let in is expected back for so long, and looked for so often */
+#define EXPECT_NS	WFX_MS(4)
+#define EXPECT_STEP_NS	WFX_US(250)
+
 /*
  * Boosts gather siblings on one CPU, and the VM would go without the one that they
  * left. @here and @there count the tasks on the two.
@@ -33,4 +37,20 @@ bool wfx_looks_for_neighbour(struct wfx_share *s, bool arrival, u64 now)
 	s->give_way_at = now + RETRY_NS;
 
 	return true;
+}
+
+/*
+ * When to exit for a neighbour's sake, or 0. One that another CPU wakes makes no exit
+ * unless it preempts. Under mainline, only a @contended vCPU would soon yield to it.
+ */
+u64 wfx_next_look(const struct wfx_share *s, bool contended, u64 now)
+{
+	u64 since = now - s->gave_way_at;
+
+	if (s->too_early)
+		return s->give_way_at;
+	if (!contended || since >= EXPECT_NS)
+		return 0;
+
+	return now + EXPECT_STEP_NS - since % EXPECT_STEP_NS;
 }

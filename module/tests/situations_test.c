@@ -486,6 +486,17 @@ static void rests(struct kunit *test)
 	}
 }
 
+static void a_light_neighbour_is_expected_back(struct kunit *test)
+{
+	const struct wfx_share share = { .gave_way_at = NOW };
+
+	KUNIT_EXPECT_EQ(test, wfx_next_look(&share, true, NOW + 1), NOW + EXPECT_STEP_NS);
+	KUNIT_EXPECT_EQ(test, wfx_next_look(&share, true, NOW + EXPECT_STEP_NS),
+			NOW + 2 * EXPECT_STEP_NS);
+	KUNIT_EXPECT_EQ(test, wfx_next_look(&share, true, NOW + EXPECT_NS), 0);
+	KUNIT_EXPECT_EQ(test, wfx_next_look(&share, false, NOW + 1), 0);
+}
+
 static void the_scheduler_is_not_pestered(struct kunit *test)
 {
 	struct wfx_share share = {};
@@ -522,6 +533,7 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(dry_runs_that_fail_become_rare),
 	KUNIT_CASE(standing_back),
 	KUNIT_CASE(rests),
+	KUNIT_CASE(a_light_neighbour_is_expected_back),
 	KUNIT_CASE(the_scheduler_is_not_pestered),
 	{}
 };
