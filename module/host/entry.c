@@ -167,10 +167,8 @@ static void rest(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded)
 		wfx_company_seen(&v->company, ktime_get_ns());
 }
 
-static void begin_jiffy(struct wfx_vcpu *v)
+static void begin_jiffy(struct wfx_vcpu *v, unsigned long elapsed)
 {
-	unsigned long elapsed = jiffies - v->entered_at;
-
 	v->entered_at += elapsed;
 	wfx_plan_probe(v, elapsed);
 	if (v->halted && elapsed > 1)
@@ -184,13 +182,14 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	bool crowded = runnable > 1, waiters = wfx_any(v->vm, WFX_WAITING);
 	bool displaced = wfx_any(v->vm, WFX_DISPLACED), needed = crowded || displaced;
 	u64 starved = needed ? READ_ONCE(v->vm->starved_until) : starved_until(v->vm);
+	unsigned long elapsed = jiffies - v->entered_at;
 
 	if (!v->halted)
 		wfx_check_reach(v);
 	if (v->doze.probed_at)
 		wfx_miss_probe(v);
-	if (v->entered_at != jiffies)
-		begin_jiffy(v);
+	if (elapsed)
+		begin_jiffy(v, elapsed);
 
 	choose_wfe(v, entry, needed, starved);
 	choose_wfi(v, entry, crowded);

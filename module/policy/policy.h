@@ -211,7 +211,7 @@ static inline bool wfx_is_doubtful(bool counts, bool same_word, bool same_value)
 	return counts && (!same_word || same_value);
 }
 
-/* A probe keeps its time, or a vCPU with short turns would never get one */
+/* A rare sample keeps its time, or a vCPU with short turns would never get one */
 static inline void wfx_sampler_pause(struct wfx_sampler *s)
 {
 	if (s->timed)

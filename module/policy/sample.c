@@ -3,8 +3,8 @@
  * When to look at a guest that may be spinning without a trap. After a wait, the
  * first sample comes when the guest was last seen to work after the wait before.
  * The next ones come at a quarter of the time that it has worked since, and no
- * closer than a switch takes. A guest that has shown no wait for a while is only
- * probed, more and more seldom, and by a timer only if a sibling lacks a CPU.
+ * closer than a switch takes. A guest that has shown no wait for a while is
+ * sampled more and more seldom, and by a timer only if a sibling lacks a CPU.
  */
 
 #include "policy.h"
@@ -14,11 +14,11 @@
 #define LEAD_MAX_NS	WFX_MS(1)
 #define FLOOR_MAX_NS	WFX_MS(10)
 
-/* The first probe comes after so many switches. That doubles after so many misses, up to a limit. */
-#define PROBE_SWITCHES		16
+/* With no recent wait, the period is so many switches. It doubles after so many misses. */
+#define CALM_SWITCHES		16
 #define MISSES_PER_DOUBLING	2
 #define MAX_DOUBLINGS		8
-#define PROBE_MAX_NS		WFX_MS(6)
+#define CALM_MAX_NS		WFX_MS(6)
 
 /* A guest that has been found at work runs so many times as long as that sample took */
 #define RUN_PER_SAMPLE		4
@@ -35,11 +35,12 @@ static u32 wanted_period(const struct wfx_sampler *s, const struct wfx_settings 
 	if (settings->sample_ns > 0)
 		return settings->sample_ns;
 	if (!s->timed)
-		return min_t(u32, PROBE_SWITCHES * settings->switch_ns << doublings, PROBE_MAX_NS);
+		return min_t(u32, CALM_SWITCHES * settings->switch_ns << doublings, CALM_MAX_NS);
 	if (!s->worked_ns)
 		return max(s->lead_ns, settings->switch_ns);
 
-	return max3(s->worked_ns / WORK_PER_PERIOD, RUN_PER_SAMPLE * s->cost_ns, settings->switch_ns);
+	return max3(s->worked_ns / WORK_PER_PERIOD, RUN_PER_SAMPLE * s->cost_ns,
+		    settings->switch_ns);
 }
 
 u32 wfx_sample_period(const struct wfx_sampler *s, const struct wfx_settings *settings)

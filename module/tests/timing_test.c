@@ -41,16 +41,16 @@ static void work_gets_no_timer(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, work(&s, NSEC_PER_SEC), 0);
 }
 
-static void probes_back_off_until_a_long_sleep(struct kunit *test)
+static void samples_back_off_until_a_long_sleep(struct kunit *test)
 {
-	const u64 first = PROBE_SWITCHES * SWITCH;
+	const u64 first = CALM_SWITCHES * SWITCH;
 	struct wfx_sampler s = {};
 	u64 now = NOW, at;
 
 	KUNIT_EXPECT_EQ(test, wfx_sampler_enter(&s, &automatic, true, now), now + first);
 	KUNIT_EXPECT_FALSE(test, wfx_sample_is_due(&s, &automatic, now + first - 1));
 
-	/* The loss of its CPU does not put the probe off */
+	/* The loss of its CPU does not put the sample off */
 	wfx_sampler_pause(&s);
 	KUNIT_EXPECT_EQ(test, wfx_sampler_enter(&s, &automatic, true, now + 1), now + first);
 
@@ -59,7 +59,7 @@ static void probes_back_off_until_a_long_sleep(struct kunit *test)
 		KUNIT_ASSERT_TRUE(test, wfx_sample_is_due(&s, &automatic, now));
 	}
 	at = wfx_sampler_enter(&s, &automatic, true, now);
-	KUNIT_EXPECT_EQ(test, at - now, PROBE_MAX_NS);
+	KUNIT_EXPECT_EQ(test, at - now, CALM_MAX_NS);
 
 	wfx_sampler_wake(&s);
 	KUNIT_EXPECT_EQ(test, wfx_sampler_enter(&s, &automatic, true, now), now + first);
@@ -180,7 +180,7 @@ static void cost_follows_the_machine(struct kunit *test)
 
 static struct kunit_case timing_cases[] = {
 	KUNIT_CASE(work_gets_no_timer),
-	KUNIT_CASE(probes_back_off_until_a_long_sleep),
+	KUNIT_CASE(samples_back_off_until_a_long_sleep),
 	KUNIT_CASE(dear_samples_are_rarer),
 	KUNIT_CASE(the_length_of_a_phase_is_learnt),
 	KUNIT_CASE(only_waits_that_needed_help_start_the_timer),

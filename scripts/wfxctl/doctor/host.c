@@ -119,7 +119,7 @@ static bool report_parts(void)
 {
 	static const struct clue losses[] = {
 		{ "handover", "overcommitted guests gain less, and delay light neighbours more" },
-		{ "deferral", "defer_ns has no effect, so lock holders are preempted. Linux 6.12 cannot have it" },
+		{ "deferral", "defer_ns has no effect, so lock holders are preempted" },
 		{ "hints", "pv has no effect, so cooperating guests run like unmodified ones" },
 	};
 	char *parts = read_text(AT_FDCWD, MODULE_HOST_DIR "/parts");

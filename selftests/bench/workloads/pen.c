@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waits in WFE for a word that never changes, as firmware keeps a secondary CPU. */
+#include <stdatomic.h>
 
-static _Atomic int released;
+static atomic_int released;
 
 int main(void)
 {
