@@ -15,18 +15,26 @@ static u32 digest_regs(struct kvm_vcpu *vcpu)
 }
 
 /* At the first entry of a jiffy. A protected guest's registers would all seem frozen. */
-void wfx_plan_probe(struct wfx_vcpu *v, unsigned long elapsed)
+void wfx_plan_probe(struct wfx_vcpu *v, unsigned long elapsed, bool slept)
 {
-	if (v->halted || !wfx_park_limit(&v->settings, false) || vcpu_is_protected(vcpu_of(v)))
+	if (slept || !wfx_park_limit(&v->settings, false) || vcpu_is_protected(vcpu_of(v)))
 		wfx_end_doze(v);
 	else if (wfx_probe_is_due(&v->doze, jiffies_to_msecs(elapsed)))
 		v->doze.probed_at = ktime_get_ns();
 }
 
-void wfx_miss_probe(struct wfx_vcpu *v)
+/* At an entry, in a probe or while the vCPU is drowsy */
+void wfx_doze_enter(struct wfx_vcpu *v)
 {
-	wfx_probe_missed(&v->doze);
-	v->drowsy = wfx_is_drowsy(&v->doze);
+	/* An exit for an interrupt explains a long way from one park to the next */
+	if (!v->dozing)
+		v->doze.timed_out_at = 0;
+	v->dozing = false;
+
+	if (v->doze.probed_at) {
+		wfx_probe_exited(&v->doze, v->halted, ktime_get_ns());
+		WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
+	}
 }
 
 /* At a WFE, in a probe or while the vCPU is drowsy. Returns true if it has answered. */
@@ -44,8 +52,8 @@ bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 			   (!unreadable && (wfx_crowded() || wfx_any(v->vm, WFX_WAITING)))),
 	};
 
-	WRITE_ONCE(v->dozing, wfx_dozes(&v->doze, &view, ktime_get_ns()));
-	v->drowsy = wfx_is_drowsy(&v->doze);
+	v->dozing = wfx_dozes(&v->doze, &view, ktime_get_ns());
+	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
 	if (v->dozing) {
 		/* Only to learn whether the wait ends */
 		wfx_read_wfe(v);

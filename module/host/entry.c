@@ -86,7 +86,7 @@ static void choose_wfi(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool cro
 		v->halt_start = 0;
 
 		view.shared = now < v->company.shared_until;
-		view.short_idles = wfx_idles_are_short(&v->idle);
+		view.short_idles = wfx_idles_are_short(&v->idle) && !v->drowsy;
 	}
 
 	reason = wfx_choose_wfi(&view);
@@ -169,9 +169,11 @@ static void rest(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded)
 
 static void begin_jiffy(struct wfx_vcpu *v, unsigned long elapsed)
 {
+	bool slept = v->halted && elapsed > 1;
+
 	v->entered_at += elapsed;
-	wfx_plan_probe(v, elapsed);
-	if (v->halted && elapsed > 1)
+	wfx_plan_probe(v, elapsed, slept);
+	if (slept)
 		wfx_sampler_wake(&v->sampler);
 }
 
@@ -186,8 +188,8 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 
 	if (!v->halted)
 		wfx_check_reach(v);
-	if (v->doze.probed_at)
-		wfx_miss_probe(v);
+	if (wfx_may_doze(v))
+		wfx_doze_enter(v);
 	if (elapsed)
 		begin_jiffy(v, elapsed);
 
@@ -225,7 +227,6 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 
 	v->runnable = runnable;
 	v->halted = false;
-	WRITE_ONCE(v->dozing, false);
 	v->aside = false;
 	v->displaced = false;
 	v->sent_sgi = false;

@@ -173,7 +173,7 @@ bool wfx_sibling_is_awake(struct wfx_vcpu *v)
 	struct wfx_vcpu *sibling;
 
 	for_each_sibling(sibling, v, WFX_RUNNING) {
-		if (!READ_ONCE(sibling->dozing))
+		if (!READ_ONCE(sibling->drowsy))
 			return true;
 	}
 

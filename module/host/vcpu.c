@@ -178,10 +178,14 @@ static void schedule_out(struct wfx_vcpu *v)
 static void put(struct wfx_vcpu *v)
 {
 	/* If it stays in the VMM, it leaves idle the CPU that a sibling gave it */
-	if (wfx_off_cpu(v))
+	if (wfx_off_cpu(v)) {
 		schedule_out(v);
-	else
+	} else {
 		wfx_unpark(v, wfx_find_displaced(v));
+		/* With interrupts off, it only begins a rest */
+		if (!irqs_disabled())
+			wfx_doze_left(&v->doze);
+	}
 
 	wfx_mark(v->vm, v, WFX_RUNNING, false);
 	wfx_mark(v->vm, v, WFX_CALLED, false);

@@ -35,7 +35,7 @@ struct wfx_vcpu {
 	u64 left_at;		/* when it last became WFX_DISPLACED */
 	bool stands_back;	/* it is to be treated as under mainline */
 	bool readable;		/* a wait of its has been recognised */
-	bool dozing;		/* in this exit, it is parked for idling in WFE */
+	bool drowsy;		/* it seems to idle in WFE */
 	u8 trap_state[KVM_WFX_NR_INSNS];
 
 	/* Siblings write these too */
@@ -45,7 +45,7 @@ struct wfx_vcpu {
 	struct wfx_vcpu *behind;	/* the next sibling to wait without a CPU after it did */
 
 	/* Since its last entry */
-	bool halted, aside, displaced, sent_sgi;
+	bool halted, dozing, aside, displaced, sent_sgi;
 	struct wfx_vcpu *sleeper;	/* a target of that SGI that slept */
 	u64 halt_start;
 	u64 switch_start;	/* of the call that this exit is to measure, or 0 */
@@ -55,7 +55,6 @@ struct wfx_vcpu {
 	u64 preempted_at;	/* 0 unless it left for another task */
 
 	bool direct_irqs, metered;	/* as in wfx_wfi_view, when last looked up */
-	bool drowsy;			/* it seems to idle in WFE */
 	u16 cursor;			/* where the next search starts */
 	int other_cpu;			/* where it last came from, or took a sibling from */
 	unsigned int runnable;		/* on its CPU, at its last entry in this turn */
@@ -191,15 +190,16 @@ static inline void wfx_check_reach(struct wfx_vcpu *v)
 }
 
 /* doze.c */
-void wfx_plan_probe(struct wfx_vcpu *v, unsigned long elapsed);
-void wfx_miss_probe(struct wfx_vcpu *v);
+void wfx_plan_probe(struct wfx_vcpu *v, unsigned long elapsed, bool slept);
+void wfx_doze_enter(struct wfx_vcpu *v);
 bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer);
 void wfx_dozed(struct wfx_vcpu *v, enum kvm_wfx_outcome outcome);
 
 static inline void wfx_end_doze(struct wfx_vcpu *v)
 {
 	v->doze = (struct wfx_doze){};
-	v->drowsy = false;
+	v->dozing = false;
+	WRITE_ONCE(v->drowsy, false);
 }
 
 static inline bool wfx_may_doze(struct wfx_vcpu *v)

@@ -27,9 +27,10 @@
 /* From a park to the next WFE: longer than this many times the shortest, and it has worked */
 #define WORK_GAPS	4
 
-static void note(u16 *ms, bool seen, int step, int enough)
+static void add(struct wfx_doze *d, int still_ms, int frozen_ms)
 {
-	*ms = clamp(*ms + (seen ? step : -FROZEN_MS), 0, enough + SPARE_MS);
+	d->still_ms = clamp(d->still_ms + still_ms, 0, STILL_MS + SPARE_MS);
+	d->frozen_ms = clamp(d->frozen_ms + frozen_ms, 0, FROZEN_MS + SPARE_MS);
 }
 
 bool wfx_is_drowsy(const struct wfx_doze *d)
@@ -45,21 +46,36 @@ bool wfx_probe_is_due(struct wfx_doze *d, unsigned int ms)
 	return d->still_ms || d->frozen_ms || d->unseen_ms == PROBE_MS;
 }
 
-/* A throttled or starved vCPU has not been seen to wait meanwhile, so a step is short */
-static void end_probe(struct wfx_doze *d, bool still, bool frozen)
+/* Returns the time that it stands for. A throttled vCPU was not seen to wait, so that is short. */
+static int end_probe(struct wfx_doze *d)
 {
-	int step = min_t(int, d->unseen_ms, WFX_REST_MS);
+	int ms = min_t(int, d->unseen_ms, WFX_REST_MS);
 
-	note(&d->still_ms, still, step, STILL_MS);
-	note(&d->frozen_ms, frozen, step, FROZEN_MS);
 	d->unseen_ms = 0;
 	d->probed_at = 0;
+
+	return ms;
 }
 
-/* The exit after a probe was not for a WFE */
-void wfx_probe_missed(struct wfx_doze *d)
+/* No WFE came at once. That is only a weak sign of work, as an idle guest takes interrupts. */
+static void miss(struct wfx_doze *d)
 {
-	end_probe(d, false, false);
+	int ms = end_probe(d);
+
+	add(d, -ms, -ms);
+}
+
+/* Linux keeps a CPU that it has stopped in a loop of WFE and WFI, where the WFI may not wait */
+void wfx_probe_exited(struct wfx_doze *d, bool halted, u64 now)
+{
+	if (!halted || !wfx_is_drowsy(d) || now - d->probed_at > AT_ONCE_NS)
+		miss(d);
+}
+
+/* It has gone to its VMM, as for a device */
+void wfx_doze_left(struct wfx_doze *d)
+{
+	add(d, -FROZEN_MS, -FROZEN_MS);
 }
 
 /* An interrupt's handler takes time too, but it would have ended the park early */
@@ -79,16 +95,15 @@ static bool has_worked(struct wfx_doze *d, u64 now)
 /* A WFE has trapped, in a probe or while the vCPU is drowsy */
 bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now)
 {
-	bool late = d->probed_at && now - d->probed_at > AT_ONCE_NS;
-	bool there = !has_worked(d, now) && !late && view->pc == d->pc;
+	bool there = !has_worked(d, now) && view->pc == d->pc;
 	bool still = there && !view->sibling_works, frozen = there && view->regs == d->regs;
+	int ms = 0;
 
-	if (d->probed_at) {
-		end_probe(d, still, frozen);
-	} else {
-		note(&d->still_ms, still, 0, STILL_MS);
-		note(&d->frozen_ms, frozen, 0, FROZEN_MS);
-	}
+	if (d->probed_at && now - d->probed_at > AT_ONCE_NS)
+		miss(d);
+	else if (d->probed_at)
+		ms = end_probe(d);
+	add(d, still ? ms : -FROZEN_MS, frozen ? ms : -FROZEN_MS);
 
 	/* A handler may wait for a lock, and come back */
 	if (there || !wfx_is_drowsy(d)) {

@@ -254,7 +254,8 @@ struct wfx_doze_view {
 };
 
 bool wfx_probe_is_due(struct wfx_doze *d, unsigned int ms);
-void wfx_probe_missed(struct wfx_doze *d);
+void wfx_probe_exited(struct wfx_doze *d, bool halted, u64 now);
+void wfx_doze_left(struct wfx_doze *d);
 bool wfx_is_drowsy(const struct wfx_doze *d);
 bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now);
 

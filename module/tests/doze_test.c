@@ -101,10 +101,24 @@ static void work_between_parks_ends_it(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, wfx_is_drowsy(&run.doze));
 }
 
+static void only_a_brief_halt_leaves_a_probe_open(struct kunit *test)
+{
+	struct run run = {};
+
+	ms_until_doze(&run, &(struct guest){});
+	wfx_probe_is_due(&run.doze, TICK_MS);
+	run.doze.probed_at = run.now;
+	wfx_probe_exited(&run.doze, true, run.now + EXIT_NS);
+	KUNIT_EXPECT_TRUE(test, wfx_is_drowsy(&run.doze));
+	wfx_probe_exited(&run.doze, true, run.now + 2 * AT_ONCE_NS);
+	KUNIT_EXPECT_FALSE(test, wfx_is_drowsy(&run.doze));
+}
+
 static struct kunit_case doze_cases[] = {
 	KUNIT_CASE(who_dozes),
 	KUNIT_CASE(a_hot_lock_is_seldom_probed),
 	KUNIT_CASE(work_between_parks_ends_it),
+	KUNIT_CASE(only_a_brief_halt_leaves_a_probe_open),
 	{}
 };
 

@@ -130,4 +130,16 @@ test_cpu_hotplug_with_real_time_vcpus()
 	stop
 }
 
+# It finds no root, and then stays in mdelay().
+test_panicked_guest_gives_its_cpu_up()
+{
+	qemu-system-aarch64 -accel kvm -cpu host -M virt,gic-version=host -m 64 -smp 2 -nodefaults \
+		-display none -serial "file:$dir/console" -kernel /guest/patched/Image \
+		-append console=ttyAMA0 &
+	await grep -qs 'end Kernel panic' "$dir/console"
+	await has_one_vm
+	await grep -q '^trap long_idle 0-1$' "$vm/wfe_state"
+	await is_above park_timeout $(($(cat "$vm/stats/park_timeout") + 1000))
+}
+
 run_tests "$@"

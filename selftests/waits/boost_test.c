@@ -37,6 +37,8 @@ static struct wfx_vm *start_beside_busy(const char *yield, enum wfx_mode busy_mo
 	struct wfx_vm *vm = create(2, yield);
 
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, busy_mode);
+	/* It has booted in its kernel. */
+	wfx_await_more(&vm->vcpu[1].guest->loops, 1);
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
 	return vm;
 }
