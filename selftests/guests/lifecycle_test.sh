@@ -130,6 +130,12 @@ test_cpu_hotplug_with_real_time_vcpus()
 	stop
 }
 
+# each_vcpu_has_parked TIMES
+each_vcpu_has_parked()
+{
+	awk -v times="$1" '$7 < times { exit 1 }' "$vm/vcpu_stats"
+}
+
 # It finds no root, and then stays in mdelay().
 test_panicked_guest_gives_its_cpu_up()
 {
@@ -138,8 +144,7 @@ test_panicked_guest_gives_its_cpu_up()
 		-append console=ttyAMA0 &
 	await grep -qs 'end Kernel panic' "$dir/console"
 	await has_one_vm
-	await grep -q '^trap long_idle 0-1$' "$vm/wfe_state"
-	await is_above park_timeout $(($(cat "$vm/stats/park_timeout") + 1000))
+	await each_vcpu_has_parked 500
 }
 
 run_tests "$@"
