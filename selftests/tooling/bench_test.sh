@@ -182,7 +182,7 @@ test_several_guests()
 		'for _ in 1 2 3 4; do boot --vcpus 1 --memory 128; done; find_vms; cgroup_for_each_vm' \
 		"ask_one 3 'time=30'; slowest 'echo time_ns=\${time-4}'" \
 		"ask_one 4 'within 50 bench-spinlock dup 2000000000'" \
-		"last_guest_computes; beside_guest 'within 100000 bench-mmap 100; sleep 1'"
+		"last_guest_computes; beside_guest 'within 100000 bench-mmap 100' bench-spinlock dup 2000000000"
 	holds out '^time_ns=30$'
 	holds out '^time_ns=50000000 unfinished=1$'
 	[[ $(grep -cE '^time_ns=[0-9]+$' out) == 2 ]] || fail "bench-mmap did not finish"
