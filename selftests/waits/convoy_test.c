@@ -112,7 +112,7 @@ WFX_TEST(convoy, vcpus_step_aside_at_a_system_call)
 	wfx_vm_await_loops(vm, LOOPS);
 }
 
-/* A search visits a third of these waiters, and nobody leaves this queue. */
+/* A search visits a third of these waiters, and beside a hog there is no time for a second. */
 WFX_TEST(convoy, the_next_of_many_is_found)
 {
 	struct wfx_vm *vm;
@@ -124,6 +124,7 @@ WFX_TEST(convoy, the_next_of_many_is_found)
 	vm->vcpu->guest->period_us = LONG_RUN_US;
 	wfx_set(vm, "yield=waiter spin_ns=default park_ns=10000000");
 	wfx_vm_start(vm, WFX_GUEST_CPU, run_locker, WFX_MASKED);
+	wfx_hog_start();
 	wfx_vm_await_loops(vm, 2);
 
 	first = READ_ONCE(*turns);

@@ -120,7 +120,7 @@ WFX_TEST(doze, an_interrupt_ends_a_park)
 
 static void run_rare_waits(struct wfx_guest *guest)
 {
-	for (;; wfx_guest_delay(7000))
+	for (;; wfx_guest_delay(2700))
 		wfx_bare_wfe(NULL, 0);
 }
 
