@@ -46,17 +46,18 @@ bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	struct wfx_doze_view view = {
 		.pc = *vcpu_pc(vcpu),
 		.regs = digest_regs(vcpu),
-		.sibling_works = wfx_sibling_is_awake(v),
 		.needed = !v->stands_back &&
 			  (wfx_any(v->vm, WFX_DISPLACED) ||
 			   (!unreadable && (wfx_crowded() || wfx_any(v->vm, WFX_WAITING)))),
 	};
 
+	/* That is dear to find out, and does not matter while no register changes */
+	view.sibling_works = view.regs == v->doze.regs || wfx_sibling_is_awake(v);
 	v->dozing = wfx_dozes(&v->doze, &view, ktime_get_ns());
 	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
 	if (v->dozing) {
-		/* Only to learn whether the wait ends */
-		wfx_read_wfe(v);
+		if (wfx_doze_reads(&v->doze))
+			wfx_read_wfe(v);
 		wfx_answer(answer, (struct wfx_plan){ WFX_PARK, v->settings.park_ns }, NULL, 0);
 	} else if (only_probed) {
 		wfx_answer(answer, (struct wfx_plan){ WFX_RESUME }, NULL, 0);

@@ -167,13 +167,17 @@ bool wfx_sibling_works(struct wfx_vcpu *v)
 	return false;
 }
 
-/* Does a sibling with a CPU do anything but idle? */
+/* Does a sibling do anything but idle, with a CPU or not? One that rests is in no set. */
 bool wfx_sibling_is_awake(struct wfx_vcpu *v)
 {
-	struct wfx_vcpu *sibling;
+	struct kvm_vcpu *vcpu;
+	unsigned long i;
 
-	for_each_sibling(sibling, v, WFX_RUNNING) {
-		if (!READ_ONCE(sibling->drowsy))
+	kvm_for_each_vcpu(i, vcpu, v->vm->kvm) {
+		struct wfx_vcpu *sibling = kvm_wfx_priv(vcpu);
+		struct task_struct *task = kvm_wfx_task(vcpu);
+
+		if (sibling != v && task && task_is_running(task) && !READ_ONCE(sibling->drowsy))
 			return true;
 	}
 

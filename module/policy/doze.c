@@ -27,6 +27,8 @@
 /* From a park to the next WFE: longer than this many times the shortest, and it has worked */
 #define WORK_GAPS	4
 
+#define PARKS_PER_READ	8
+
 static void add(struct wfx_doze *d, int still_ms, int frozen_ms)
 {
 	d->still_ms = clamp(d->still_ms + still_ms, 0, STILL_MS + SPARE_MS);
@@ -113,4 +115,10 @@ bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now)
 
 	return ((frozen && d->frozen_ms >= FROZEN_MS) || (still && d->still_ms >= STILL_MS)) &&
 	       !view->needed;
+}
+
+/* Before a park. A read can cost more than the park, and only shows whether waits end. */
+bool wfx_doze_reads(struct wfx_doze *d)
+{
+	return !(d->parks++ % PARKS_PER_READ);
 }

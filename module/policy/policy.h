@@ -244,6 +244,7 @@ struct wfx_doze {
 	u64 probed_at, timed_out_at;
 	u32 regs, least_gap_ns;
 	u16 still_ms, frozen_ms, unseen_ms;
+	u8 parks;
 };
 
 /* @needed: handled as any other wait, this one may get a sibling a CPU or be woken by one */
@@ -256,6 +257,7 @@ struct wfx_doze_view {
 bool wfx_probe_is_due(struct wfx_doze *d, unsigned int ms);
 void wfx_probe_exited(struct wfx_doze *d, bool halted, u64 now);
 void wfx_doze_left(struct wfx_doze *d);
+bool wfx_doze_reads(struct wfx_doze *d);
 bool wfx_is_drowsy(const struct wfx_doze *d);
 bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now);
 

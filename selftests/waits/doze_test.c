@@ -144,3 +144,13 @@ WFX_TEST(doze, no_delay_beside_a_sibling_that_works)
 	run_for(vm->vcpu, LONG_NS);
 	EXPECT_GT((wfx_now() - start) / 20, wfx_stat(vm, "parked_ns"));
 }
+
+/* Nor if the two take turns at one CPU, where neither finds the other running. */
+WFX_TEST(doze, no_delay_beside_a_sibling_without_a_cpu)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, POLICY);
+
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_delay, WFX_MASKED);
+	run_for(vm->vcpu, LONG_NS);
+	EXPECT_EQ(0, wfx_stat(vm, "parked_ns"));
+}
