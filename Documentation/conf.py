@@ -4,5 +4,5 @@
 project: str = "kvm-wfx"
 html_show_copyright: bool = False
 highlight_language: str = "none"
-# benchmarks.rst includes it.
-exclude_patterns: list[str] = ["bench/results.rst"]
+# Other pages include these.
+exclude_patterns: list[str] = ["bench/*.rst"]

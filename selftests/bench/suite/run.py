@@ -171,8 +171,8 @@ def redraw(args: argparse.Namespace) -> int:
         print(report.case_text(CASES[name], result, args.counters))
     print(report.targets_text(results, False), end="")
     if args.publish:
-        store.merge(manual, results)
-        print(f"Published: {manual}, .rst and .svg")
+        store.merge(manual, results, charts=manual == MANUAL)
+        print(f"Published: {manual} and its pages")
     return 0
 
 

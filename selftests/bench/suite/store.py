@@ -32,7 +32,8 @@ def dump(results: dict[str, Result]) -> str:
     return re.sub(r"\{[^{}\[\]]*\}", lambda flat: " ".join(flat[0].split()), text) + "\n"
 
 
-def merge(path: Path, new: dict[str, Result], pages: bool = True) -> dict[str, Result]:
+def merge(path: Path, new: dict[str, Result], pages: bool = True,
+          charts: bool = True) -> dict[str, Result]:
     """Replaces those cases in the JSON file, and remakes the .rst and the charts beside it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = os.open(path.parent, os.O_RDONLY)
@@ -43,6 +44,7 @@ def merge(path: Path, new: dict[str, Result], pages: bool = True) -> dict[str, R
         path.write_text(dump(results), encoding="utf-8")
         if pages:
             path.with_suffix(".rst").write_text(report.rst(results), encoding="utf-8")
+        if pages and charts:
             path.with_suffix(".svg").write_text(chart.svg(results), encoding="utf-8")
             path.with_name(f"{path.stem}-growth.svg").write_text(growth.svg(results),
                                                                  encoding="utf-8")
