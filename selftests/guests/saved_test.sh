@@ -8,6 +8,9 @@
 # shellcheck source=selftests/guests/lib.sh
 . /added/lib.sh
 
+# The newest PSCI that Linux 6.12 has
+CPU='-cpu host,kvm-psci-version=1.1'
+
 is_patched()
 {
 	[ -d /sys/module/kvm_wfx ]
@@ -16,9 +19,9 @@ is_patched()
 test_save()
 {
 	if is_patched; then
-		start_loaded --qemu "$(monitor 1)"
+		start_loaded --qemu "$CPU $(monitor 1)"
 	else
-		start --qemu "$(monitor 1)"
+		start --qemu "$CPU $(monitor 1)"
 		inside "torture_start spin_lock"
 	fi
 	printf '%s\n' stop 'migrate_set_parameter max-bandwidth 100G' 'migrate -d file:/tmp/saved' \
@@ -39,7 +42,7 @@ test_restore()
 {
 	! is_patched || offer "$ALL"
 	# shellcheck disable=SC2086 # $GUEST is a list.
-	launch $GUEST --qemu "$(monitor 1) -incoming file:/dev/vda"
+	launch $GUEST --qemu "$CPU $(monitor 1) -incoming file:/dev/vda"
 	await is_paused
 	echo cont >"$dir/monitor1.in"
 	inside torture_advances
