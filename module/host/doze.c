@@ -37,6 +37,19 @@ void wfx_doze_enter(struct wfx_vcpu *v)
 	}
 }
 
+/* In between, it is the same wait, and counts as it did */
+static void read_now_and_then(struct wfx_vcpu *v)
+{
+	struct kvm_vcpu_stat *stat = &vcpu_of(v)->stat;
+
+	if (wfx_doze_reads(&v->doze))
+		v->doze_read = wfx_read_wfe(v);
+	else if (v->doze_read)
+		stat->wfx_wait_recognised++;
+	else
+		stat->wfx_wait_fallback++;
+}
+
 /* At a WFE, in a probe or while the vCPU is drowsy. Returns true if it has answered. */
 bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
@@ -56,8 +69,7 @@ bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	v->dozing = wfx_dozes(&v->doze, &view, ktime_get_ns());
 	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
 	if (v->dozing) {
-		if (wfx_doze_reads(&v->doze))
-			wfx_read_wfe(v);
+		read_now_and_then(v);
 		wfx_answer(answer, (struct wfx_plan){ WFX_PARK, v->settings.park_ns }, NULL, 0);
 	} else if (only_probed) {
 		wfx_answer(answer, (struct wfx_plan){ WFX_RESUME }, NULL, 0);

@@ -55,6 +55,7 @@ struct wfx_vcpu {
 	u64 preempted_at;	/* 0 unless it left for another task */
 
 	bool direct_irqs, metered;	/* as in wfx_wfi_view, when last looked up */
+	bool doze_read;			/* the wait in which it dozes could be read */
 	u16 cursor;			/* where the next search starts */
 	int other_cpu;			/* where it last came from, or took a sibling from */
 	unsigned int runnable;		/* on its CPU, at its last entry in this turn */
