@@ -113,10 +113,12 @@ void wfx_run_syscalls(struct wfx_guest *guest)
 
 void wfx_run_sequence(struct wfx_guest *guest)
 {
-	for (;; wfx_count(&guest->loops)) {
+	for (u64 round = 0;; round++, wfx_count(&guest->loops)) {
 		wfx_sequence_t *sequence = READ_ONCE(guest->sequence);
 
 		sequence(guest->address, guest->value);
+		/* With the same registers at each WFE, the guest would soon be taken for idle. */
+		asm volatile("" : "+r" (round));
 	}
 }
 

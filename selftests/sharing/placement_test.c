@@ -119,16 +119,6 @@ WFX_TEST(placement, pinned_apart_is_left_to_mainline)
 	WFX_AWAIT(!acts_over_waits(vm));
 }
 
-/* A register differs at each WFE, or the guest would be taken for idle. */
-static void run_counted_sequence(struct wfx_guest *guest)
-{
-	for (u64 round = 0;; round++) {
-		READ_ONCE(guest->sequence)(guest->address, guest->value);
-		asm volatile("" : "+r" (round));
-		WRITE_ONCE(guest->loops, round + 1);
-	}
-}
-
 /* The first ones are looked at, and then one in each rest. */
 WFX_TEST(placement, unread_waits_are_left_to_mainline)
 {
@@ -136,7 +126,7 @@ WFX_TEST(placement, unread_waits_are_left_to_mainline)
 
 	for (int i = 0; i < vm->nr_vcpus; i++)
 		vm->vcpu[i].guest->sequence = wfx_bare_wfe;
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_counted_sequence, WFX_UNMASKED);
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_UNMASKED);
 	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= 100 * BOOSTS);
 	EXPECT_LT(0, wfx_stat(vm, "wait_fallback"));
 	EXPECT_GT(wfx_stat(vm, "wfe_exits") / 2, wfx_stat(vm, "wait_fallback"));
@@ -156,7 +146,7 @@ WFX_TEST(placement, unread_waits_are_followed_beside_a_waiter)
 	struct wfx_vcpu *unread = &vm->vcpu[1];
 
 	unread->guest->sequence = wfx_bare_wfe;
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_counted_sequence, WFX_UNMASKED);
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_UNMASKED);
 	WFX_AWAIT(wfx_vcpu_stat_over(unread, "wfx_wait_fallback", 4 * BOOSTS) >= 2 * BOOSTS);
 }
 
