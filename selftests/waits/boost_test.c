@@ -290,19 +290,31 @@ static bool spares_waiters(struct wfx_vm *vm)
 	return false;
 }
 
+/* With no third vCPU to prefer, mainline's heuristic is sure to pick the other waiter. */
+WFX_TEST(word, heuristic_skips_a_known_waiter)
+{
+	struct wfx_vm *vm;
+
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	vm = create(2, "pending");
+	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
+	WFX_AWAIT(!spares_waiters(vm));
+
+	wfx_set(vm, "yield=waiter");
+	wfx_vm_await_loops(vm, 2);
+	EXPECT_TRUE(spares_waiters(vm));
+}
+
 /* vCPUs 0 and 1 wait for words that never change, and vCPU 2 stands for the lock's holder. */
 WFX_TEST(word, unchanged_is_never_boosted)
 {
 	struct wfx_vm *vm;
 
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
-	vm = create(3, "pending");
+	vm = create(3, "waiter");
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_waiter, WFX_UNMASKED);
 	wfx_vcpu_start(vm, 2, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
-	WFX_AWAIT(!spares_waiters(vm));
-
-	wfx_set(vm, "yield=waiter");
 	wfx_vm_await_loops(vm, 2);
 	EXPECT_TRUE(spares_waiters(vm));
 	EXPECT_LT(0, boosts_of(2, "heuristic"));
