@@ -55,17 +55,18 @@ bool wfx_doze(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	bool only_probed = v->trap_state[KVM_WFX_WFE] == WFX_STATE(WFX_ALONE, false);
-	bool unreadable = v->wait.pc == *vcpu_pc(vcpu);
 	struct wfx_doze_view view = {
 		.pc = *vcpu_pc(vcpu),
 		.regs = digest_regs(vcpu),
-		.needed = !v->stands_back &&
-			  (wfx_any(v->vm, WFX_DISPLACED) ||
-			   (!unreadable && (wfx_crowded() || wfx_any(v->vm, WFX_WAITING)))),
+		.stands_back = v->stands_back,
+		.unreadable = v->wait.pc == *vcpu_pc(vcpu),
+		.crowded = wfx_crowded(),
+		.displaced = wfx_any(v->vm, WFX_DISPLACED),
+		.waiters = wfx_any(v->vm, WFX_WAITING),
 	};
 
-	/* That is dear to find out, and does not matter while no register changes */
-	view.sibling_works = view.regs == v->doze.regs || wfx_sibling_is_awake(v);
+	if (!wfx_is_frozen(&v->doze, &view))
+		view.sibling_works = wfx_sibling_is_awake(v);
 	v->dozing = wfx_dozes(&v->doze, &view, ktime_get_ns());
 	WRITE_ONCE(v->drowsy, wfx_is_drowsy(&v->doze));
 	if (v->dozing) {

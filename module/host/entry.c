@@ -115,7 +115,7 @@ static u64 give_way(struct wfx_vcpu *v, unsigned int runnable)
 			v->share.gave_way_at = now;
 	}
 
-	return wfx_next_look(&v->share, time_before(jiffies, v->contended_until), now);
+	return wfx_next_look(&v->share, wfx_is_contended(v), now);
 }
 
 /* It exits again at once */

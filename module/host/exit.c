@@ -174,7 +174,7 @@ static void defer(struct wfx_vcpu *v, bool due, struct kvm_wfx_action *answer)
 		.counted = kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER),
 		.stands_back = v->stands_back,
 		.woke_rival = woke_a_rival(v),
-		.contended = time_before(jiffies, v->contended_until),
+		.contended = wfx_is_contended(v),
 	};
 	u32 limit = v->settings.defer_ns;
 	u64 now = ktime_get_ns();

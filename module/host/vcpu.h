@@ -157,6 +157,12 @@ static inline bool wfx_crowded(void)
 	return kvm_wfx_cpu_runnable(smp_processor_id()) > 1;
 }
 
+/* Has its kernel waited lately? */
+static inline bool wfx_is_contended(struct wfx_vcpu *v)
+{
+	return time_before(jiffies, v->contended_until);
+}
+
 static inline u32 wfx_longest_park(struct wfx_vcpu *v)
 {
 	return wfx_park_limit(&v->settings, time_before(jiffies, READ_ONCE(v->vm->resting_until)));

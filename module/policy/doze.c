@@ -94,11 +94,19 @@ static bool has_worked(struct wfx_doze *d, u64 now)
 	return gap / WORK_GAPS > d->least_gap_ns;
 }
 
+/* Handled as any other wait, this one may get a sibling a CPU, or be woken by one */
+static bool is_needed(const struct wfx_doze_view *view)
+{
+	return !view->stands_back &&
+	       (view->displaced || (!view->unreadable && (view->crowded || view->waiters)));
+}
+
 /* A WFE has trapped, in a probe or while the vCPU is drowsy */
 bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now)
 {
 	bool there = !has_worked(d, now) && view->pc == d->pc;
-	bool still = there && !view->sibling_works, frozen = there && view->regs == d->regs;
+	bool frozen = there && wfx_is_frozen(d, view);
+	bool still = there && !frozen && !view->sibling_works;
 	int ms = 0;
 
 	if (d->probed_at && now - d->probed_at > AT_ONCE_NS)
@@ -114,7 +122,7 @@ bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now)
 	}
 
 	return ((frozen && d->frozen_ms >= FROZEN_MS) || (still && d->still_ms >= STILL_MS)) &&
-	       !view->needed;
+	       !is_needed(view);
 }
 
 /* Before a park. A read can cost more than the park, and only shows whether waits end. */

@@ -247,12 +247,17 @@ struct wfx_doze {
 	u8 parks;
 };
 
-/* @needed: handled as any other wait, this one may get a sibling a CPU or be woken by one */
+/* Siblings are @displaced or @waiters. @sibling_works is dear, and unused if it is frozen. */
 struct wfx_doze_view {
 	unsigned long pc;
 	u32 regs;
-	bool sibling_works, needed;
+	bool sibling_works, stands_back, unreadable, crowded, displaced, waiters;
 };
+
+static inline bool wfx_is_frozen(const struct wfx_doze *d, const struct wfx_doze_view *view)
+{
+	return view->regs == d->regs;
+}
 
 bool wfx_probe_is_due(struct wfx_doze *d, unsigned int ms);
 void wfx_probe_exited(struct wfx_doze *d, bool halted, u64 now);

@@ -14,7 +14,7 @@
 struct guest {
 	u64 after_ns;
 	u32 step;
-	bool sibling_works, needed;
+	struct wfx_doze_view sees;
 };
 
 struct run {
@@ -30,8 +30,9 @@ static unsigned int ms_until_doze(struct run *run, const struct guest *guest)
 
 	while ((ms += TICK_MS) < NEVER_MS) {
 		run->now += WFX_MS(TICK_MS);
-		run->view = (struct wfx_doze_view){ PC, run->view.regs + guest->step,
-						    guest->sibling_works, guest->needed };
+		run->view = guest->sees;
+		run->view.pc = PC;
+		run->view.regs = ms * guest->step;
 		if (!wfx_probe_is_due(&run->doze, TICK_MS))
 			continue;
 
@@ -51,11 +52,15 @@ static void who_dozes(struct kunit *test)
 		struct guest guest;
 	} rows[] = {
 		{ FROZEN_MS, 3 * FROZEN_MS },
-		{ FROZEN_MS, 3 * FROZEN_MS, { .sibling_works = true } },
+		{ FROZEN_MS, 3 * FROZEN_MS, { .sees.sibling_works = true } },
 		{ STILL_MS, STILL_MS + 2 * PROBE_MS, { .step = 1 } },
-		{ NEVER_MS, NEVER_MS, { .step = 1, .sibling_works = true } },
+		{ NEVER_MS, NEVER_MS, { .step = 1, .sees.sibling_works = true } },
 		{ NEVER_MS, NEVER_MS, { .after_ns = 2 * AT_ONCE_NS } },
-		{ NEVER_MS, NEVER_MS, { .needed = true } },
+		{ NEVER_MS, NEVER_MS, { .sees.displaced = true } },
+		{ NEVER_MS, NEVER_MS, { .sees.crowded = true } },
+		{ NEVER_MS, NEVER_MS, { .sees.waiters = true } },
+		{ FROZEN_MS, 3 * FROZEN_MS, { .sees = { .crowded = true, .unreadable = true } } },
+		{ FROZEN_MS, 3 * FROZEN_MS, { .sees = { .crowded = true, .stands_back = true } } },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
@@ -71,7 +76,7 @@ static void a_hot_lock_is_seldom_probed(struct kunit *test)
 {
 	struct run run = {};
 
-	ms_until_doze(&run, &(struct guest){ .step = 1, .sibling_works = true });
+	ms_until_doze(&run, &(struct guest){ .step = 1, .sees.sibling_works = true });
 	KUNIT_EXPECT_LE(test, run.probes, NEVER_MS / PROBE_MS);
 }
 
@@ -89,7 +94,7 @@ static void work_between_parks_ends_it(struct kunit *test)
 	struct run run = {};
 
 	for (int i = 0; i < SPARE_MS / TICK_MS + 1; i++)
-		ms_until_doze(&run, &(struct guest){ .sibling_works = true });
+		ms_until_doze(&run, &(struct guest){ .sees.sibling_works = true });
 	KUNIT_EXPECT_TRUE(test, dozes_after_a_park(&run, EXIT_NS));
 	KUNIT_EXPECT_TRUE(test, dozes_after_a_park(&run, 2 * EXIT_NS));
 

@@ -136,6 +136,11 @@ const char *wfx_get(struct wfx_vm *vm, const char *knob)
 	return chosen + 1;
 }
 
+bool wfx_wfe_is(struct wfx_vm *vm, const char *state)
+{
+	return !strcmp(state, wfx_read(vm->dir, "wfe_state"));
+}
+
 int wfx_enable_cap(struct wfx_vm *vm, u64 setting, u64 value)
 {
 	struct kvm_enable_cap cap = { .cap = KVM_CAP_ARM_WFX_POLICY, .args = { setting, value } };

@@ -47,6 +47,9 @@ void wfx_set(struct wfx_vm *vm, const char *settings);
 /* A knob's value; for a choice, the one in brackets. */
 const char *wfx_get(struct wfx_vm *vm, const char *knob);
 
+/* Whether wfe_state reads @state. */
+bool wfx_wfe_is(struct wfx_vm *vm, const char *state);
+
 /* KVM_ENABLE_CAP; returns 0 or the errno. */
 int wfx_enable_cap(struct wfx_vm *vm, u64 setting, u64 value);
 

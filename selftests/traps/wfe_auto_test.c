@@ -7,20 +7,15 @@
 
 WFX_SUITE(wfe_auto);
 
-static bool in_state(struct wfx_vm *vm, const char *state)
-{
-	return !strcmp(state, wfx_read(vm->dir, "wfe_state"));
-}
-
 static bool runs_untrapped(struct wfx_vm *vm)
 {
-	return in_state(vm, "notrap alone 0") &&
+	return wfx_wfe_is(vm, "notrap alone 0") &&
 	       !wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS);
 }
 
 static bool runs_trapped(struct wfx_vm *vm)
 {
-	return in_state(vm, "trap shared 0") &&
+	return wfx_wfe_is(vm, "trap shared 0") &&
 	       wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS) >= LOOPS / 2;
 }
 
@@ -59,7 +54,7 @@ WFX_TEST(wfe_auto, traps_while_siblings_lack_a_cpu)
 
 	wfx_vcpu_start(vm, 1, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
 	wfx_vcpu_start(vm, 2, WFX_TEST_CPU, wfx_run_busy, WFX_UNMASKED);
-	WFX_AWAIT(in_state(vm, "trap shared 0-2"));
+	WFX_AWAIT(wfx_wfe_is(vm, "trap shared 0-2"));
 	for (int i = 0; i < 10; i++)
 		EXPECT_LT(0, wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS));
 }

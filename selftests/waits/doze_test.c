@@ -29,17 +29,12 @@ static void run_delay(struct wfx_guest *guest)
 		asm volatile("wfe");
 }
 
-static bool in_state(struct wfx_vm *vm, const char *state)
-{
-	return !strcmp(state, wfx_read(vm->dir, "wfe_state"));
-}
-
 static struct wfx_vm *start_dozing(wfx_program_t *program, enum wfx_mode mode)
 {
 	struct wfx_vm *vm = wfx_vm_create(1, POLICY);
 
 	wfx_vm_start(vm, WFX_GUEST_CPU, program, mode);
-	WFX_AWAIT(wfx_stat(vm, "park_timeout") >= PARKS && in_state(vm, "trap long_idle 0"));
+	WFX_AWAIT(wfx_stat(vm, "park_timeout") >= PARKS && wfx_wfe_is(vm, "trap long_idle 0"));
 	return vm;
 }
 
@@ -98,7 +93,7 @@ WFX_TEST(doze, ends_with_the_wait)
 	struct wfx_vm *vm = start_dozing(run_awaited_word, WFX_UNMASKED);
 
 	WRITE_ONCE(vm->vcpu->guest->word, 1);
-	WFX_AWAIT(in_state(vm, "notrap alone 0"));
+	WFX_AWAIT(wfx_wfe_is(vm, "notrap alone 0"));
 	wfx_vm_await_loops(vm, 1);
 }
 
