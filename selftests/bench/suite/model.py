@@ -99,7 +99,7 @@ class Case:
     take those commands in turn, and `measure` only warms up. With `switches`, the module is the
     one that can leave mechanisms out. `limit` has the guests and commands of the limit, where
     fewer vCPUs do not make it. `speed`, `switch_ns` and `program` are the rig's options.
-    `packaged` names a program that scripts/setup fetches, to be given as `program` is.
+    `packaged` names a program that scripts/setup fetches, alone or in an archive.
     """
 
     name: str

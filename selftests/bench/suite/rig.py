@@ -81,8 +81,9 @@ def module_with_switches() -> str:
     return output_of("the module with switches does not build", "selftests/bench/without/build")
 
 
-def packaged_program(name: str) -> str:
-    return output_of(f"{name} cannot be fetched", "selftests/bench/fetch", name)
+def options_for_packaged(name: str) -> list[str]:
+    path = output_of(f"{name} cannot be fetched", "selftests/bench/fetch", name)
+    return ["--add" if path.endswith(".tar") else "--program", path]
 
 
 @cache
@@ -99,7 +100,7 @@ def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> lis
             "--switch-cost", str(case.switch_ns),
             *(["--program", str(case.program)] if case.program else
               ["--timeout", str(int(SECONDS_A_STEP * len(steps) * max(case.speed, 1)))]),
-            *(["--program", packaged_program(case.packaged)] if case.packaged else []),
+            *(options_for_packaged(case.packaged) if case.packaged else []),
             *(["--add", module_with_switches()] if case.switches else []),
             *(["--append", case.append] if case.append else []), "--", "bench-host", *steps]
 

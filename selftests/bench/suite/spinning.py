@@ -56,6 +56,12 @@ SPINNING = (
     program("esbuild", "Go", "--minify --outdir=/tmp/out /tmp/sources/*.js", "16 50",
             "esbuild minifies 16 files of JavaScript."),
     program("rg", "Rust", "return /tmp/sources", "400 20", "ripgrep prints the lines of 400 files."),
+    Case("spin-pgbench-4on2", "PostgreSQL 17 in memory, and pgbench's default script at scale 1:"
+         " 8 clients in 4 threads make 20 transactions each.", 2,
+         ("--vcpus 4 --memory 768 --add /added/postgresql.tar",), "ask 'run_pgbench 8 4 20'",
+         (no_loss("time_ns"),), metrics=("time_ns", "stats/wfe_exits", "stats/sample_wait"),
+         policies=(*MAINLINE, "ours", "limit"), setup="ask start_postgresql",
+         packaged="postgresql"),
     compute("hashing", "hashes a program of 2 MB", "md5sum /bin/sh"),
     compute("script", "counts to 20,000 in awk", "awk \"BEGIN { for (; i < 20000; i++); }\""),
     Case("spin-idle-1on1", "A program waits in WFE for a word that never changes: the host CPU that"
