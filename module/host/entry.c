@@ -127,17 +127,15 @@ static void time_switch(struct wfx_vcpu *v, struct kvm_wfx_entry *entry)
 	}
 }
 
-/* @lacking: a sibling lacks a CPU */
+/* @lacking: a sibling lacks a CPU. A lease of WFE is for quick waits, which a sample would slow. */
 static void plan_sample(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded, bool lacking)
 {
 	if ((crowded || lacking) && v->settings.sample_ns && !v->stands_back &&
-	    wfx_longest_park(v)) {
+	    !v->pace.lease_until && wfx_longest_park(v))
 		exit_by(entry, wfx_sampler_enter(&v->sampler, &v->settings, lacking,
 						 ktime_get_ns()));
-		entry->trap_kernel_entry |= v->sampler.follows;
-	} else {
+	else
 		wfx_sampler_pause(&v->sampler);
-	}
 }
 
 /* A stop after an unlock is for the sake of waiters, and any other for a sample */

@@ -59,12 +59,18 @@ static u64 read_thread_reg(void *context, enum wfx_thread_reg reg)
 	return kvm_wfx_peek_reg(vcpu, reg == WFX_TPIDR_EL0 ? KVM_WFX_TPIDR_EL0 : KVM_WFX_TPIDR_EL1);
 }
 
+static bool at_known_loop(struct wfx_vcpu *v)
+{
+	return *vcpu_pc(vcpu_of(v)) == v->known.pc && time_before(jiffies, v->known.until);
+}
+
 /* Any other loop. One with a WFE is read only when that has @trapped. */
 bool wfx_read_any_loop(struct wfx_vcpu *v, bool trapped)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	struct wfx_guest guest = {
 		.pc = *vcpu_pc(vcpu),
+		.known_steps = at_known_loop(v) ? v->known.steps : 0,
 		.nzcv = *vcpu_cpsr(vcpu) >> __ffs(PSR_V_BIT) & 0xf,
 		.kernel = vcpu_mode_priv(vcpu),
 		.context = vcpu,
@@ -85,6 +91,9 @@ bool wfx_read_any_loop(struct wfx_vcpu *v, bool trapped)
 	v->wait.doubtful = wfx_is_doubtful(loop.counts, v->wait.word_va == loop.words[0].va,
 					   v->wait.word_value == loop.words[0].value);
 	note_first_word(v, loop.words);
+	if (watched)
+		v->known = (struct wfx_known_loop){
+			guest.pc, jiffies + msecs_to_jiffies(WFX_KNOWN_LOOP_MS), loop.steps };
 
 	return watched;
 }
@@ -99,10 +108,9 @@ bool wfx_read_wfe(struct wfx_vcpu *v)
 		v->wait.loop_pc = 0;
 	} else if (wfx_tries_dry_run(&v->habits) && wfx_read_any_loop(v, true)) {
 		v->wait.loop_pc = pc;
-		v->wait.loop_until = jiffies + msecs_to_jiffies(WFX_KNOWN_LOOP_MS);
 		v->habits.vain_runs = 0;
 	} else {
-		if (pc == v->wait.loop_pc && time_before(jiffies, v->wait.loop_until))
+		if (pc == v->wait.loop_pc && at_known_loop(v))
 			v->habits.vain_runs = 0;
 		else
 			v->wait.loop_pc = 0;
@@ -116,7 +124,7 @@ bool wfx_read_wfe(struct wfx_vcpu *v)
 	return true;
 }
 
-/* At a safe point in the kernel: where the system call returns to if it is a yield, or 0 */
+/* In the kernel: where its last exception returns to if that was a call to yield, or 0 */
 u64 wfx_read_yield(struct kvm_vcpu *vcpu)
 {
 	u64 next = kvm_wfx_peek_reg(vcpu, KVM_WFX_ELR_EL1);

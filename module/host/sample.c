@@ -11,16 +11,17 @@ static void trace_sample(struct wfx_vcpu *v, bool waits)
 }
 
 /*
- * A loop around sched_yield() spends its time in the kernel. So after a sample there, the
- * next system call is looked at, and if it is that one, the guest is sampled as it returns.
+ * A loop around sched_yield() spends its time in the kernel, so a sample in that call is put
+ * off until it returns. If it has not by the next sample, the kernel does something else.
  */
-static void follow(struct wfx_vcpu *v)
+static bool awaits_return(struct wfx_vcpu *v)
 {
-	struct kvm_vcpu *vcpu = vcpu_of(v);
+	if (v->stop.va || !vcpu_mode_priv(vcpu_of(v)))
+		return false;
 
-	v->sampler.follows = false;
-	if (!v->stop.va && vcpu_mode_priv(vcpu) && kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT))
-		v->stop = (struct wfx_stop){ wfx_read_yield(vcpu) };
+	v->stop = (struct wfx_stop){ wfx_read_yield(vcpu_of(v)) };
+
+	return v->stop.va;
 }
 
 /* Returns true if it has answered */
@@ -28,25 +29,21 @@ bool wfx_sample(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	bool returned = !v->stop.size && wfx_has_stopped(v);
-	u64 now;
+	u64 now = ktime_get_ns();
 
-	if (v->sampler.follows)
-		follow(v);
-	now = ktime_get_ns();
 	if (!returned && !wfx_sample_is_due(&v->sampler, &v->settings, now))
 		return false;
 
 	wfx_sampler_stop(&v->sampler);
+	if (awaits_return(v))
+		return false;
+
 	if (!wfx_read_any_loop(v, false)) {
 		vcpu->stat.wfx_sample_work++;
 		trace_sample(v, false);
 		wfx_sampler_worked(&v->sampler, &v->settings, ktime_get_ns() - now);
-		v->sampler.follows = vcpu_mode_priv(vcpu);
 		return false;
 	}
-
-	if (returned)
-		wfx_sampler_retract(&v->sampler);
 
 	vcpu->stat.wfx_sample_wait++;
 	trace_sample(v, true);

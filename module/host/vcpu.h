@@ -18,6 +18,12 @@ struct wfx_stop {
 	unsigned long until;
 };
 
+/* The last loop that a dry run has read, in so many @steps. It is known @until that jiffy. */
+struct wfx_known_loop {
+	unsigned long pc, until;
+	unsigned int steps;
+};
+
 /* Time has been counted up to @since, for the wait at @pc. It runs on while @waiting. */
 struct wfx_spun {
 	u64 since;
@@ -65,16 +71,15 @@ struct wfx_vcpu {
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */
 
 	struct wfx_stop stop;
+	struct wfx_known_loop known;
 	struct wfx_spun spun;
 
 	/*
 	 * Siblings read @start, @recognised and the first word, which has a size only in user
 	 * mode. @pc is of the last WFE that could not be read, and @loop_pc that took a dry run.
-	 * The latter is known to be a wait @loop_until that jiffy.
 	 */
 	struct {
 		u64 start, resumed_at, pc, loop_pc, word_va, word_value;
-		unsigned long loop_until;
 		u32 auto_window_ns;
 		u8 timeouts, word_size;
 		bool recognised, sampled, doubtful, until, deaf, spinning, slow, in_line;

@@ -10,9 +10,14 @@
  * Those words are what it waits on.
  */
 
+#include <linux/minmax.h>
+
 #include "machine.h"
 
-#define MAX_STEPS	256
+#define MAX_STEPS	256U
+
+/* Where a wait is known, a run that is so many times as long has found it over */
+#define KNOWN_MARGIN	2
 
 /* What a pass has shown. The masks are of loads; @compared were only found unequal to @others. */
 struct pass {
@@ -23,7 +28,7 @@ struct pass {
 
 struct run {
 	struct wfx_machine m;
-	unsigned int steps;
+	unsigned int steps, max_steps;
 	/* Of the last conditional branch */
 	u64 test_pc;
 };
@@ -100,7 +105,7 @@ static bool run_pass(struct run *run, struct pass *pass)
 
 	*pass = (struct pass){};
 
-	while (run->steps++ < MAX_STEPS && !m->computed) {
+	while (run->steps++ < run->max_steps && !m->computed) {
 		u64 pc = m->pc;
 		enum wfx_step step = wfx_machine_step(m);
 
@@ -126,6 +131,9 @@ static bool mark_changes(struct wfx_machine *m, u64 *before)
 	for (int i = 0; i < 31; i++) {
 		if (m->x[i].bits != before[i] && !(m->x[i].from & WFX_WHOLE)) {
 			m->x[i].from |= WFX_CHANGING;
+			/* The guest may have been stopped between a comparison and its branch */
+			if (m->flag_regs & BIT(i))
+				m->flags.from |= WFX_CHANGING;
 			any = true;
 		}
 		before[i] = m->x[i].bits;
@@ -172,6 +180,7 @@ bool wfx_read_loop(struct wfx_guest *guest, struct wfx_loop *loop)
 
 	wfx_machine_start(&run.m, guest);
 	run.steps = 0;
+	run.max_steps = min_not_zero(guest->known_steps * KNOWN_MARGIN, MAX_STEPS);
 	run.test_pc = 0;
 	if (!run_pass(&run, &pass))
 		return false;
@@ -184,6 +193,7 @@ bool wfx_read_loop(struct wfx_guest *guest, struct wfx_loop *loop)
 
 	loop->counts = mark_changes(&run.m, guest->x);
 	loop->traps = pass.traps;
+	loop->steps = run.steps;
 
 	return (!loop->counts || pass.bounded || pass.pauses) && list_words(&run.m, &pass, loop);
 }

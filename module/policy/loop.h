@@ -12,6 +12,8 @@ enum wfx_thread_reg { WFX_SP_EL0, WFX_TPIDR_EL0, WFX_TPIDR_EL1 };
 /* A stopped guest. x[31] is its stack pointer. @read never crosses a 128-byte line. */
 struct wfx_guest {
 	u64 x[32], pc;
+	/* The steps that a wait at @pc has lately taken to read, or 0 */
+	unsigned int known_steps;
 	u8 nzcv;
 	bool kernel;
 
@@ -29,7 +31,7 @@ struct wfx_word {
 
 /* @counts: something in it changes, so it may end by itself. @traps: it has a WFE. */
 struct wfx_loop {
-	unsigned int nr_words;
+	unsigned int steps, nr_words;
 	struct wfx_word words[WFX_MAX_WORDS];
 	bool counts, traps;
 };

@@ -75,6 +75,12 @@ static u64 sign_and_zero(u64 bits, bool wide)
 	return (bits >> (width_of(wide) - 1) ? FLAG_N : 0) | (bits ? 0 : FLAG_Z);
 }
 
+static void set_flags(struct wfx_machine *m, u32 insn, u64 result, u16 from)
+{
+	m->flags = derived(sign_and_zero(result, WIDE), from);
+	m->flag_regs = BIT(RN) | (FIELD(27, 25) == 5 ? BIT(RM) : 0);
+}
+
 static struct wfx_value add(struct wfx_machine *m, u32 insn, struct wfx_value a, struct wfx_value b,
 			    bool sets_flags)
 {
@@ -84,7 +90,7 @@ static struct wfx_value add(struct wfx_machine *m, u32 insn, struct wfx_value a,
 	u64 sum = (a.bits + addend + minus) & mask;
 
 	if (sets_flags) {
-		m->flags = derived(sign_and_zero(sum, WIDE), a.from | b.from);
+		set_flags(m, insn, sum, a.from | b.from);
 		m->flags.bits |= (minus ? sum <= a.bits : sum < a.bits) ? FLAG_C : 0;
 		m->flags.bits |= ((a.bits ^ sum) & (addend ^ sum)) >> top & FLAG_V;
 
@@ -104,7 +110,7 @@ static struct wfx_value logic(struct wfx_machine *m, u32 insn, struct wfx_value 
 		   FIELD(30, 29) == 2 ? a.bits ^ b.bits : a.bits & b.bits;
 
 	if (FIELD(30, 29) == 3)
-		m->flags = derived(sign_and_zero(bits, WIDE), a.from | b.from);
+		set_flags(m, insn, bits, a.from | b.from);
 
 	return derived(bits, a.from | b.from);
 }

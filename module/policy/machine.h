@@ -55,6 +55,8 @@ struct wfx_machine {
 	/* x[31] is the stack pointer. The @flags may have @compared a whole load to that. */
 	struct wfx_value x[32], flags;
 	u64 pc, compared;
+	/* The registers that the flags were last set from */
+	u32 flag_regs;
 
 	unsigned int nr_loads, nr_cells, nr_reads;
 	/* Of bytes that the machine had not written */

@@ -77,7 +77,7 @@ static inline u32 wfx_call_ns(const struct wfx_settings *s)
 #define WFX_WINDOW_MAX_NS	WFX_US(64)
 #define WFX_PARK_FIRST_NS	WFX_US(50)
 
-/* For so long after a dry run has read a WFE's loop, one that fails there finds the wait over */
+/* For so long after a dry run has read a loop, one that fails there finds the wait over */
 #define WFX_KNOWN_LOOP_MS	20
 
 enum wfx_approach { WFX_BLOCK, WFX_AS_MAINLINE, WFX_READ, WFX_GUESS };
@@ -177,17 +177,15 @@ static inline bool wfx_wakes_in_place(bool caller_waits, bool crowded, bool its_
 
 /*
  * While it is @on, a sample is due @at that time. It is @timed after a recent wait.
- * The guest has been seen to work for @worked_ns since its last wait, of which the last
- * sample added @step_ns, and for @lead_ns before that wait. No period is under @floor_ns.
- * The last sample to find work took @cost_ns.
+ * The guest has been seen to work for @worked_ns since its last wait, and for @lead_ns before
+ * that wait. No period is under @floor_ns. The last sample to find work took @cost_ns.
  * Since it was timed, or the vCPU last slept for long, there have been @misses.
- * @follows: the last sample found it in its kernel, so its next system call is looked at.
  */
 struct wfx_sampler {
 	u64 at;
-	u32 worked_ns, step_ns, lead_ns, floor_ns, cost_ns;
+	u32 worked_ns, lead_ns, floor_ns, cost_ns;
 	u8 misses;
-	bool on, timed, follows;
+	bool on, timed;
 };
 
 /* As in struct wfx_view; and whether the wait was @slow, and its word has @changed */
@@ -201,7 +199,6 @@ u64 wfx_sampler_enter(struct wfx_sampler *s, const struct wfx_settings *settings
 bool wfx_sample_is_due(struct wfx_sampler *s, const struct wfx_settings *settings, u64 now);
 void wfx_sampler_miss(struct wfx_sampler *s, const struct wfx_settings *settings);
 void wfx_sampler_worked(struct wfx_sampler *s, const struct wfx_settings *settings, u64 ns);
-void wfx_sampler_retract(struct wfx_sampler *s);
 void wfx_sampler_waited(struct wfx_sampler *s, const struct wfx_settings *settings,
 			struct wfx_sample_view view);
 
@@ -217,7 +214,6 @@ static inline void wfx_sampler_pause(struct wfx_sampler *s)
 	if (s->timed)
 		s->at = 0;
 	s->on = false;
-	s->follows = false;
 }
 
 static inline void wfx_sampler_stop(struct wfx_sampler *s)

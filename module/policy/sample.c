@@ -88,8 +88,7 @@ void wfx_sampler_miss(struct wfx_sampler *s, const struct wfx_settings *settings
 	if (!s->timed)
 		return;
 
-	s->step_ns = wfx_sample_period(s, settings);
-	s->worked_ns += s->step_ns;
+	s->worked_ns += wfx_sample_period(s, settings);
 	if (s->worked_ns >= WORK_MAX_NS)
 		*s = (struct wfx_sampler){ s->at, .on = s->on };
 }
@@ -99,13 +98,6 @@ void wfx_sampler_worked(struct wfx_sampler *s, const struct wfx_settings *settin
 {
 	wfx_sampler_miss(s, settings);
 	s->cost_ns = min_t(u64, ns, WORK_MAX_NS / WORK_PER_PERIOD / RUN_PER_SAMPLE);
-}
-
-/* The last sample met a wait after all, in the kernel's part of sched_yield() */
-void wfx_sampler_retract(struct wfx_sampler *s)
-{
-	s->worked_ns -= min(s->step_ns, s->worked_ns);
-	s->step_ns = 0;
 }
 
 /* A sample has found a wait, and the host is done with it */

@@ -172,6 +172,65 @@ static void work_is_no_wait(struct kunit *test)
 	}
 }
 
+/* Takes @guest one instruction further, in a loop that stores nothing */
+static void step(struct kunit *test, struct wfx_guest *guest)
+{
+	struct wfx_machine *m = kunit_kmalloc(test, sizeof(*m), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, m);
+	wfx_machine_start(m, guest);
+	KUNIT_ASSERT_NE(test, wfx_machine_step(m), WFX_STEP_FAILED);
+	for (int i = 0; i < ARRAY_SIZE(guest->x); i++)
+		guest->x[i] = m->x[i].bits;
+	guest->pc = m->pc;
+	guest->nzcv = m->flags.bits;
+}
+
+static void expect_everywhere(struct kunit *test, u64 pc, bool waits)
+{
+	struct wfx_guest guest = guest_at(pc, arena, false), copy;
+
+	memset64(arena, WORD, ARENA_WORDS);
+	guest.x[1] = 999;
+	do {
+		copy = guest;
+		KUNIT_EXPECT_EQ_MSG(test, wfx_read_loop(&copy, &found), waits, "at %08x",
+				    *(u32 *)guest.pc);
+		step(test, &guest);
+	} while (guest.pc != pc);
+}
+
+static void wherever_the_guest_is_stopped(struct kunit *test)
+{
+	expect_everywhere(test, LOOP("0: add x3, x3, #1; cmp x1, x3; b.eq 1f; ldr w2, [x0];"
+				     "cmp w2, #5; b.eq 0b; 1:"), true);
+	expect_everywhere(test, LOOP("0: subs x1, x1, #1; ldr w2, [x0]; b.eq 1f; cbnz w2, 0b; 1:"),
+			  true);
+	expect_everywhere(test, LOOP("0: ldr w2, [x0]; add x3, x3, #1; cmp w2, #5; b.eq 0b"),
+			  false);
+	expect_everywhere(test, LOOP("0: ldr w2, [x0]; isb; sub x1, x1, #1; cmp x1, x2; b.ne 0b"),
+			  false);
+}
+
+static unsigned int steps_to_read(u64 pc, unsigned int known_steps)
+{
+	struct wfx_guest guest = guest_at(pc, arena, false);
+
+	memset64(arena, WORD, ARENA_WORDS);
+	guest.known_steps = known_steps;
+
+	return wfx_read_loop(&guest, &found) ? found.steps : 0;
+}
+
+static void a_known_wait_bounds_the_run(struct kunit *test)
+{
+	u64 pc = LOOP("0: isb; isb; ldr w2, [x0]; cbnz w2, 0b");
+
+	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 0), 8);
+	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 8 / KNOWN_MARGIN), 8);
+	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 8 / KNOWN_MARGIN - 1), 0);
+}
+
 /* Or the host would read where the guest never goes, and its timing would tell what is there */
 static void a_skipped_count_leads_nowhere(struct kunit *test)
 {
@@ -190,6 +249,8 @@ static struct kunit_case loop_cases[] = {
 	KUNIT_CASE(several_words),
 	KUNIT_CASE(only_a_kernel_keeps_accounts),
 	KUNIT_CASE(work_is_no_wait),
+	KUNIT_CASE(wherever_the_guest_is_stopped),
+	KUNIT_CASE(a_known_wait_bounds_the_run),
 	KUNIT_CASE(a_skipped_count_leads_nowhere),
 	{}
 };

@@ -86,10 +86,6 @@ static void the_length_of_a_phase_is_learnt(struct kunit *test)
 	for (int i = 0; i < 10; i++)
 		wfx_sampler_waited(&s, &automatic, helped);
 	KUNIT_EXPECT_EQ(test, wfx_sample_period(&s, &automatic), SWITCH);
-
-	wfx_sampler_miss(&s, &automatic);
-	wfx_sampler_retract(&s);
-	KUNIT_EXPECT_EQ(test, s.worked_ns, 0);
 }
 
 static void only_waits_that_needed_help_start_the_timer(struct kunit *test)
