@@ -127,11 +127,11 @@ static void time_switch(struct wfx_vcpu *v, struct kvm_wfx_entry *entry)
 	}
 }
 
-/* @lacking: a sibling lacks a CPU. A lease of WFE is for quick waits, which a sample would slow. */
+/* @lacking: a sibling lacks a CPU */
 static void plan_sample(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded, bool lacking)
 {
-	if ((crowded || lacking) && v->settings.sample_ns && !v->stands_back &&
-	    !v->pace.lease_until && wfx_longest_park(v))
+	if ((crowded || lacking) && wfx_may_sample(&v->settings, &v->pace) && !v->stands_back &&
+	    wfx_longest_park(v))
 		exit_by(entry, wfx_sampler_enter(&v->sampler, &v->settings, lacking,
 						 ktime_get_ns()));
 	else

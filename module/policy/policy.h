@@ -518,6 +518,12 @@ static inline u64 wfx_wfe_lease(struct wfx_pace *pace, bool deferring, u64 now)
 	return deferring ? 0 : pace->lease_until;
 }
 
+/* A lease of WFE is for quick waits, which a sample would slow */
+static inline bool wfx_may_sample(const struct wfx_settings *s, const struct wfx_pace *pace)
+{
+	return s->sample_ns && !pace->lease_until;
+}
+
 /* With direct injection a trap costs a doorbell, and mainline has a rule for that */
 static inline enum wfx_reason wfx_choose_wfi(const struct wfx_wfi_view *view)
 {

@@ -418,6 +418,17 @@ static void one_quick_wait_renews_a_lease(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, wfx_quick_wait(&pace, &defaults, end + LIMIT, end + LIMIT));
 }
 
+static void no_sample_during_a_lease(struct kunit *test)
+{
+	struct wfx_settings settings = { .sample_ns = -1 };
+	struct wfx_pace pace;
+
+	wfx_gain_pace(&pace, NOW);
+	KUNIT_EXPECT_FALSE(test, wfx_may_sample(&settings, &pace));
+	wfx_wfe_lease(&pace, false, NOW + QUICK_LEASE_NS);
+	KUNIT_EXPECT_TRUE(test, wfx_may_sample(&settings, &pace));
+}
+
 static void a_doubtful_wait_costs_little(struct kunit *test)
 {
 	struct wfx_view view = { .doubtful = true, .searched = true };
@@ -529,6 +540,7 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(wfe_traps),
 	KUNIT_CASE(leases_of_wfe),
 	KUNIT_CASE(one_quick_wait_renews_a_lease),
+	KUNIT_CASE(no_sample_during_a_lease),
 	KUNIT_CASE(a_doubtful_wait_costs_little),
 	KUNIT_CASE(dry_runs_that_fail_become_rare),
 	KUNIT_CASE(standing_back),
