@@ -94,11 +94,13 @@ def on_other_machines(headline: Case) -> Iterator[Case]:
     target = no_loss(headline.metrics[0])
     limit = ("limit",) if "limit" in headline.policies else ()
     for speed in (0.5, 4):
+        patience_ms = round(PATIENCE_MS * CPU_SPEED / speed)
+        measure = headline.measure.replace("ask 'bench-", f"ask 'within {patience_ms} bench-")
         for switch_us in (0, 2, 20):
             yield replace(headline, name=f"machine-{headline.name}-{speed}-{switch_us}us",
                           description=f"{headline.name} on another machine.", headline=False,
                           targets=(target,), policies=(*MAINLINE, "ours", *limit), seeds=(1,),
-                          speed=speed * headline.cpus, switch_ns=1000 * switch_us)
+                          measure=measure, speed=speed * headline.cpus, switch_ns=1000 * switch_us)
 
 
 FASTER = Target("time_ns", low=1.5, against=MAINLINE, speedup=True, summary=max,
