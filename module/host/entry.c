@@ -131,7 +131,7 @@ static void time_switch(struct wfx_vcpu *v, struct kvm_wfx_entry *entry)
 static void plan_sample(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool crowded, bool lacking)
 {
 	if ((crowded || lacking) && wfx_may_sample(&v->settings, &v->pace) && !v->stands_back &&
-	    wfx_longest_park(v))
+	    !v->apart && wfx_longest_park(v))
 		exit_by(entry, wfx_sampler_enter(&v->sampler, &v->settings, lacking,
 						 ktime_get_ns()));
 	else

@@ -68,6 +68,7 @@ void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 	wfx_sampler_stop(&v->sampler);
 	wfx_end_doze(v);
 	WRITE_ONCE(v->stands_back, false);
+	v->apart = false;
 }
 
 static bool may_meet(struct kvm_vcpu *sibling)
@@ -90,6 +91,10 @@ void __wfx_check_reach(struct wfx_vcpu *v)
 		.foreign = sched == KVM_WFX_SCHED_OTHER,
 		.limited = sched == KVM_WFX_SCHED_QUOTA || sched == KVM_WFX_SCHED_REALTIME,
 		.cpus_enough = current->nr_cpus_allowed >= wfx_nr_vcpus(v->vm),
+		.has_sibling = wfx_nr_vcpus(v->vm) > 1,
+		.seeks = wfx_seeks_safe_points(&v->settings) && wfx_preempts_lazily() &&
+			 !is_protected_kvm_enabled(),
+		.deaf = kvm_wfx_test(vcpu_of(v), KVM_WFX_DIRECT_IRQS),
 	};
 	struct kvm_vcpu *vcpu;
 	unsigned long i;
@@ -103,6 +108,7 @@ void __wfx_check_reach(struct wfx_vcpu *v)
 	/* One rest can follow another, with no halt seen in between */
 	v->metered = sched != KVM_WFX_SCHED_FAIR;
 	WRITE_ONCE(v->stands_back, wfx_stands_back(&view));
+	v->apart = !view.meets_sibling && !v->stands_back;
 	v->recheck_at = jiffies + msecs_to_jiffies(WFX_RECHECK_MS(wfx_nr_vcpus(v->vm)));
 }
 

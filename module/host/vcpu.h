@@ -66,7 +66,8 @@ struct wfx_vcpu {
 	int other_cpu;			/* where it last came from, or took a sibling from */
 	unsigned int runnable;		/* on its CPU, at its last entry in this turn */
 	unsigned long entered_at;	/* the jiffy of its last entry */
-	unsigned long recheck_at;	/* the jiffy at which @stands_back expires */
+	unsigned long recheck_at;	/* the jiffy at which @stands_back and @apart expire */
+	bool apart;	/* no sibling may use its CPUs, yet the policy does not stand back */
 	unsigned long contended_until;	/* the jiffy until which its last wait is recent */
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */
 

@@ -186,6 +186,8 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 	else
 		plan = wfx_plan_move(&v->settings, &view, move,
 				     wfx_park_length(limit, v->wait.timeouts));
+	if (v->apart)
+		plan = wfx_plan_apart(&view, plan, v->wait.timeouts);
 
 	/* One that yields joins when it is put, as nobody has to wake it */
 	if (plan.verb == WFX_PARK)

@@ -149,6 +149,8 @@ enum wfx_move wfx_choose_move(const struct wfx_view *view);
 struct wfx_plan wfx_plan_move(const struct wfx_settings *s, const struct wfx_view *view,
 			      enum wfx_move move, u32 park_ns);
 struct wfx_plan wfx_plan_after_call(const struct wfx_call_view *view, u32 park_limit, u32 park_ns);
+struct wfx_plan wfx_plan_apart(const struct wfx_view *view, struct wfx_plan plan,
+			       unsigned int timeouts);
 struct wfx_guesses wfx_choose_guesses(const struct wfx_settings *s);
 bool wfx_is_same_wait(const struct wfx_settings *s, bool same_pc, u64 gap_ns);
 enum wfx_successor wfx_choose_successor(const struct wfx_halt_view *view);
@@ -581,6 +583,9 @@ struct wfx_reach_view {
 	bool limited;		/* in a real-time class, or under a cpu.max */
 	bool cpus_enough;	/* it may use as many CPUs as the VM has vCPUs */
 	bool meets_sibling;	/* some sibling may use one of them */
+	bool has_sibling;
+	bool seeks;		/* its preemptions can wait for a safe point */
+	bool deaf;		/* it takes interrupts that the host cannot see */
 };
 
 /* A vCPU at an entry. @waiters: a sibling is in a recognised wait. */
@@ -603,6 +608,12 @@ static inline bool wfx_is_quiet(const struct wfx_settings *s, bool wfe, bool wfi
 static inline bool wfx_waits_are_ours(const struct wfx_settings *s)
 {
 	return s->yield == WFX_BY_WAITER && s->spin_ns <= 0;
+}
+
+/* Do the settings let a contended vCPU run on to a safe point, and a waiter park? */
+static inline bool wfx_seeks_safe_points(const struct wfx_settings *s)
+{
+	return s->defer_ns && s->park_ns && wfx_waits_are_ours(s);
 }
 
 /* May quick waits earn an untrapped WFE? */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Whether the policy can do anything for a vCPU. Its gains come from giving a
- * CPU to a sibling. Where that cannot be done, a park gives the CPU to a
- * stranger instead, and reading a wait only makes the exit longer.
+ * CPU to a sibling, and from losing one only at a safe point. Where neither can
+ * be done, a park gives the CPU to a stranger, and reading a wait only makes the
+ * exit longer.
  */
 
 #include "policy.h"
@@ -14,7 +15,10 @@
 /* With CPUs enough, real-time siblings do not queue, and throttled ones lack only quota */
 bool wfx_stands_back(const struct wfx_reach_view *view)
 {
-	return view->foreign || (view->limited && view->cpus_enough) || !view->meets_sibling;
+	if (view->meets_sibling)
+		return view->foreign || (view->limited && view->cpus_enough);
+
+	return view->foreign || view->limited || !view->has_sibling || !view->seeks || view->deaf;
 }
 
 /* @helped: the wait was read, or its yield had a target of the policy's choosing */

@@ -98,6 +98,19 @@ struct wfx_plan wfx_plan_after_call(const struct wfx_call_view *view, u32 park_l
 	return (struct wfx_plan){ view->was_parked ? WFX_RESUME : WFX_YIELD_TO };
 }
 
+/*
+ * No sibling may use this CPU, so a park gives it to a stranger, and leaves one more member
+ * of the lock's queue without a CPU. The sibling that was called may yet come to its own.
+ */
+struct wfx_plan wfx_plan_apart(const struct wfx_view *view, struct wfx_plan plan,
+			       unsigned int timeouts)
+{
+	if (plan.verb == WFX_PARK && !view->kick && !timeouts && view->waited_ns < EVENT_STREAM_NS)
+		return keep_cpu(view->deaf);
+
+	return plan;
+}
+
 /* A yield cannot wake a displaced sibling that has parked, so that needs waking first */
 struct wfx_guesses wfx_choose_guesses(const struct wfx_settings *s)
 {

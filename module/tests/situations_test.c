@@ -132,6 +132,25 @@ static void after_a_call(struct kunit *test)
 	}
 }
 
+static void a_waiter_that_is_apart(struct kunit *test)
+{
+	static const struct {
+		u8 wanted, planned;
+		struct wfx_view view;
+		unsigned int timeouts;
+	} rows[] = {
+		{ WFX_SPIN, WFX_PARK, { .waited_ns = EVENT_STREAM_NS - 1 } },
+		{ WFX_PARK, WFX_PARK, { .waited_ns = EVENT_STREAM_NS } },
+		{ WFX_PARK, WFX_PARK, { .kick = true } },
+		{ WFX_PARK, WFX_PARK, .timeouts = 1 },
+		{ WFX_YIELD_TO, WFX_YIELD_TO },
+	};
+
+	for_each_row()
+		expect_row(wfx_plan_apart(&row->view, (struct wfx_plan){ row->planned },
+					  row->timeouts).verb, row->wanted);
+}
+
 static void successors_of_a_halting_vcpu(struct kunit *test)
 {
 	static const struct {
@@ -461,7 +480,12 @@ static void standing_back(struct kunit *test)
 		{ false, { .meets_sibling = true, .limited = true } },
 		{ true, { .meets_sibling = true, .limited = true, .cpus_enough = true } },
 		{ true, { .meets_sibling = true, .foreign = true } },
-		{ true, {} },
+		{ false, { .has_sibling = true, .seeks = true } },
+		{ true, { .has_sibling = true, .seeks = true, .limited = true } },
+		{ true, { .has_sibling = true, .seeks = true, .foreign = true } },
+		{ true, { .has_sibling = true, .seeks = true, .deaf = true } },
+		{ true, { .has_sibling = true } },
+		{ true, { .seeks = true } },
 	};
 
 	for_each_row()
@@ -527,6 +551,7 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(lone_waiters),
 	KUNIT_CASE(only_a_hopeless_wait_pays_for_a_search),
 	KUNIT_CASE(after_a_call),
+	KUNIT_CASE(a_waiter_that_is_apart),
 	KUNIT_CASE(successors_of_a_halting_vcpu),
 	KUNIT_CASE(senders_that_want_their_cpu_back),
 	KUNIT_CASE(handing_back),
