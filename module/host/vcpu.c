@@ -91,7 +91,7 @@ void __wfx_check_reach(struct wfx_vcpu *v)
 		.foreign = sched == KVM_WFX_SCHED_OTHER,
 		.limited = sched == KVM_WFX_SCHED_QUOTA || sched == KVM_WFX_SCHED_REALTIME,
 		.cpus_enough = current->nr_cpus_allowed >= wfx_nr_vcpus(v->vm),
-		.has_sibling = wfx_nr_vcpus(v->vm) > 1,
+		.siblings = wfx_nr_vcpus(v->vm) - 1,
 		.seeks = wfx_seeks_safe_points(&v->settings) && wfx_preempts_lazily() &&
 			 !is_protected_kvm_enabled(),
 		.deaf = kvm_wfx_test(vcpu_of(v), KVM_WFX_DIRECT_IRQS),

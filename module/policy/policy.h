@@ -583,9 +583,9 @@ struct wfx_reach_view {
 	bool limited;		/* in a real-time class, or under a cpu.max */
 	bool cpus_enough;	/* it may use as many CPUs as the VM has vCPUs */
 	bool meets_sibling;	/* some sibling may use one of them */
-	bool has_sibling;
 	bool seeks;		/* its preemptions can wait for a safe point */
 	bool deaf;		/* it takes interrupts that the host cannot see */
+	unsigned int siblings;
 };
 
 /* A vCPU at an entry. @waiters: a sibling is in a recognised wait. */

@@ -18,7 +18,8 @@ bool wfx_stands_back(const struct wfx_reach_view *view)
 	if (view->meets_sibling)
 		return view->foreign || (view->limited && view->cpus_enough);
 
-	return view->foreign || view->limited || !view->has_sibling || !view->seeks || view->deaf;
+	/* Mainline's heuristic cannot yield to the wrong sibling if there is only one */
+	return view->foreign || view->limited || view->siblings < 2 || !view->seeks || view->deaf;
 }
 
 /* @helped: the wait was read, or its yield had a target of the policy's choosing */

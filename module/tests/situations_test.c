@@ -480,12 +480,12 @@ static void standing_back(struct kunit *test)
 		{ false, { .meets_sibling = true, .limited = true } },
 		{ true, { .meets_sibling = true, .limited = true, .cpus_enough = true } },
 		{ true, { .meets_sibling = true, .foreign = true } },
-		{ false, { .has_sibling = true, .seeks = true } },
-		{ true, { .has_sibling = true, .seeks = true, .limited = true } },
-		{ true, { .has_sibling = true, .seeks = true, .foreign = true } },
-		{ true, { .has_sibling = true, .seeks = true, .deaf = true } },
-		{ true, { .has_sibling = true } },
-		{ true, { .seeks = true } },
+		{ false, { .siblings = 2, .seeks = true } },
+		{ true, { .siblings = 2, .seeks = true, .limited = true } },
+		{ true, { .siblings = 2, .seeks = true, .foreign = true } },
+		{ true, { .siblings = 2, .seeks = true, .deaf = true } },
+		{ true, { .siblings = 2 } },
+		{ true, { .siblings = 1, .seeks = true } },
 	};
 
 	for_each_row()

@@ -104,13 +104,11 @@ static bool acts_over_waits(struct wfx_vm *vm)
 	return policy_acts(vm) > before;
 }
 
-/* The policy is to follow a change of affinity. */
-WFX_TEST(placement, pinned_apart_without_deferral_is_left_to_mainline)
+/* With the defaults, which are to follow a change of affinity. */
+WFX_TEST(placement, two_pinned_apart_are_left_to_mainline)
 {
-	struct wfx_vm *vm = wfx_vm_new(2);
+	struct wfx_vm *vm = start_apart(wfx_vm_new(2), wfx_run_caller);
 
-	wfx_set(vm, "defer_ns=0");
-	start_apart(vm, wfx_run_caller);
 	wfx_vm_await_loops(vm, BOOSTS);
 	EXPECT_FALSE(acts_over_waits(vm));
 
@@ -121,16 +119,19 @@ WFX_TEST(placement, pinned_apart_without_deferral_is_left_to_mainline)
 	WFX_AWAIT(!acts_over_waits(vm));
 }
 
-/* vCPU 0 waits again and again, and parks only after a spin. */
-WFX_TEST(placement, pinned_apart_is_helped_where_it_can_defer)
+/* The third vCPU has no need to run. */
+WFX_TEST(placement, three_pinned_apart_are_helped_if_they_can_defer)
 {
 	struct wfx_vm *vm;
 
 	wfx_need_part("deferral");
-	wfx_need_unprotected("stop");
-	vm = start_apart(wfx_vm_new(2), wfx_run_caller);
+	wfx_need_unprotected("trap reads");
+	vm = start_apart(wfx_vm_new(3), wfx_run_caller);
 	WFX_AWAIT(wfx_stat(vm, "wait_recognised") >= BOOSTS && wfx_stat(vm, "defer_granted") >= 5);
 	EXPECT_EQ(0, wfx_stat(vm, "sample_wait") + wfx_stat(vm, "sample_work"));
+
+	wfx_set(vm, "defer_ns=0");
+	WFX_AWAIT(!acts_over_waits(vm));
 }
 
 /* The first ones are looked at, and then one in each rest. */

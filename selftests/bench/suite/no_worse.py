@@ -69,6 +69,12 @@ def two_vms(name: str, text: str, guest: str, load: Load, reps: int) -> Case:
                   more=("slower_guest_ns",))
 
 
+def on_three(case: Case) -> Case:
+    """The smallest pinned VM that the policy does not leave to mainline."""
+    return replace(case, name=f"{case.name}-3", description=f"{case.name} with 3 vCPUs on 3 CPUs.",
+                   cpus=3, guests=("--vcpus 3 --pin",) * len(case.guests), seeds=(1,))
+
+
 def steal(cpus: int) -> Case:
     return case(f"steal-4on{cpus}", "A guest sends synchronous IPIs without pause. Its steal time"
                 " over 0.3 s and the time that its vCPUs lacked a CPU are in percent of a CPU;"
@@ -105,16 +111,16 @@ PINNING = (
            spinlock(40000), ipis(4000), reps=5),
     replace(beside("pinned-busy-hackbench", BUSY_TEXT, PINNED, hackbench(30), reps=8,
                    setup="start_busy_loops"), seeds=ERRATIC),
-    replace(beside("pinned-busy-spinlock", BUSY_TEXT, PINNED, spinlock(60000), reps=10,
-                   setup="start_busy_loops"), seeds=ERRATIC),
-    replace(two_vms("pinned-vms-hackbench", SHARED_TEXT, PINNED, hackbench(30), 8), seeds=ERRATIC),
-    replace(two_vms("pinned-vms-spinlock", SHARED_TEXT, PINNED, spinlock(60000), 10),
-            seeds=ERRATIC),
+    beside("pinned-busy-spinlock", BUSY_TEXT, PINNED, spinlock(60000), reps=10,
+           setup="start_busy_loops"),
+    two_vms("pinned-vms-hackbench", SHARED_TEXT, PINNED, hackbench(30), 8),
+    two_vms("pinned-vms-spinlock", SHARED_TEXT, PINNED, spinlock(60000), 10),
     replace(loaded("pinned-pairs", "4 vCPUs, two pinned to each of 2 CPUs.", (CROWDED,),
                    hackbench(20), spinlock(10000), reps=4), always="place=spread"),
     replace(two_vms("pinned-apart", "each pinned to a CPU of its own", "--vcpus 2",
                     hackbench(30), 8), always="place=stack"),
 )
+PINNING += tuple(on_three(case) for case in PINNING if case.guests[0] == PINNED)
 
 SCHEDULING = (
     beside("vcpu-cgroups", f"4 vCPUs on 2 CPUs, each in a cgroup of its own, beside {LIGHT_TEXT}.",
