@@ -40,6 +40,8 @@ struct wfx_vm {
 	u64 starved_until;
 	/* Until that jiffy, a vCPU that shares CPUs with its siblings may be resting */
 	unsigned long resting_until;
+	/* Until that jiffy, the policy helps vCPUs that no sibling shares a CPU with */
+	unsigned long jammed_until;
 
 	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
 	/* The last vCPU to wait without a CPU */

@@ -84,6 +84,20 @@ static bool may_meet(struct kvm_vcpu *sibling)
 	       cpumask_test_cpu(READ_ONCE(state->last_cpu), &current->cpus_mask);
 }
 
+/* Only KVM counts the exits of a rest. If root clears its count, that costs one wrong guess. */
+static bool is_jammed(struct wfx_vcpu *v)
+{
+	u64 exits = vcpu_of(v)->stat.wfe_exit_stat, now = ktime_get_ns();
+
+	if (v->stands_back && wfx_crowded() &&
+	    wfx_is_jam(&v->settings, exits - v->checked_exits, now - v->checked_at))
+		WRITE_ONCE(v->vm->jammed_until, jiffies + msecs_to_jiffies(WFX_JAM_MS));
+	v->checked_exits = exits;
+	v->checked_at = now;
+
+	return time_before(jiffies, READ_ONCE(v->vm->jammed_until));
+}
+
 void __wfx_check_reach(struct wfx_vcpu *v)
 {
 	enum kvm_wfx_sched sched = kvm_wfx_sched(vcpu_of(v));
@@ -92,6 +106,7 @@ void __wfx_check_reach(struct wfx_vcpu *v)
 		.limited = sched == KVM_WFX_SCHED_QUOTA || sched == KVM_WFX_SCHED_REALTIME,
 		.cpus_enough = current->nr_cpus_allowed >= wfx_nr_vcpus(v->vm),
 		.siblings = wfx_nr_vcpus(v->vm) - 1,
+		.jammed = is_jammed(v),
 		.seeks = wfx_seeks_safe_points(&v->settings) && wfx_preempts_lazily() &&
 			 !is_protected_kvm_enabled(),
 		.deaf = kvm_wfx_test(vcpu_of(v), KVM_WFX_DIRECT_IRQS),

@@ -67,6 +67,7 @@ struct wfx_vcpu {
 	unsigned int runnable;		/* on its CPU, at its last entry in this turn */
 	unsigned long entered_at;	/* the jiffy of its last entry */
 	unsigned long recheck_at;	/* the jiffy at which @stands_back and @apart expire */
+	u64 checked_at, checked_exits;	/* when they were found, and its WFE exits by then */
 	bool apart;	/* no sibling may use its CPUs, yet the policy does not stand back */
 	unsigned long contended_until;	/* the jiffy until which its last wait is recent */
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */

@@ -566,10 +566,12 @@ static inline bool wfx_may_poll(const struct wfx_company *c, bool wanted, bool q
 
 /* reach.c: where the policy cannot help */
 
-/* Affinities seldom change. This is for each eight vCPUs, as a comparison may visit all. */
-#define WFX_RECHECK_MS(nr_vcpus)	(20 * (((nr_vcpus) + 7) / 8))
 /* Short enough that a neighbour is still sighted often enough to count as company */
 #define WFX_REST_MS			16
+/* Affinities seldom change. This is for each eight vCPUs, as a comparison may visit all. */
+#define WFX_RECHECK_MS(nr_vcpus)	(WFX_REST_MS * (((nr_vcpus) + 7) / 8))
+/* The policy's help hides a jam. Whether it is over shows only when that has stopped. */
+#define WFX_JAM_MS			1000
 
 /* @vain_wait: the policy added nothing to its last exit, a WFE. The counts are of runs. */
 struct wfx_habits {
@@ -583,6 +585,7 @@ struct wfx_reach_view {
 	bool limited;		/* in a real-time class, or under a cpu.max */
 	bool cpus_enough;	/* it may use as many CPUs as the VM has vCPUs */
 	bool meets_sibling;	/* some sibling may use one of them */
+	bool jammed;		/* the VM has lately been in a jam */
 	bool seeks;		/* its preemptions can wait for a safe point */
 	bool deaf;		/* it takes interrupts that the host cannot see */
 	unsigned int siblings;
@@ -594,6 +597,7 @@ struct wfx_rest_view {
 };
 
 bool wfx_stands_back(const struct wfx_reach_view *view);
+bool wfx_is_jam(const struct wfx_settings *s, u64 wfe_exits, u64 ns);
 void wfx_note_wait(struct wfx_habits *h, bool helped);
 bool wfx_tries_dry_run(struct wfx_habits *h);
 bool wfx_rests(struct wfx_habits *h, const struct wfx_settings *s, struct wfx_rest_view view);

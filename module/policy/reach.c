@@ -12,14 +12,24 @@
 #define HABIT		16
 #define FEW_RUNS	4
 
+/* A vCPU that traps once in so many switches does little but wait */
+#define JAM_SWITCHES	4
+
 /* With CPUs enough, real-time siblings do not queue, and throttled ones lack only quota */
 bool wfx_stands_back(const struct wfx_reach_view *view)
 {
 	if (view->meets_sibling)
 		return view->foreign || (view->limited && view->cpus_enough);
 
-	/* Mainline's heuristic cannot yield to the wrong sibling if there is only one */
-	return view->foreign || view->limited || view->siblings < 2 || !view->seeks || view->deaf;
+	/* Short of a jam, mainline's yields serve as well. With one sibling they always do. */
+	return view->foreign || view->limited || !view->jammed || view->siblings < 2 ||
+	       !view->seeks || view->deaf;
+}
+
+/* A vCPU has made @wfe_exits in @ns */
+bool wfx_is_jam(const struct wfx_settings *s, u64 wfe_exits, u64 ns)
+{
+	return wfe_exits * JAM_SWITCHES * s->switch_ns > ns;
 }
 
 /* @helped: the wait was read, or its yield had a target of the policy's choosing */

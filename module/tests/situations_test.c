@@ -480,16 +480,26 @@ static void standing_back(struct kunit *test)
 		{ false, { .meets_sibling = true, .limited = true } },
 		{ true, { .meets_sibling = true, .limited = true, .cpus_enough = true } },
 		{ true, { .meets_sibling = true, .foreign = true } },
-		{ false, { .siblings = 2, .seeks = true } },
-		{ true, { .siblings = 2, .seeks = true, .limited = true } },
-		{ true, { .siblings = 2, .seeks = true, .foreign = true } },
-		{ true, { .siblings = 2, .seeks = true, .deaf = true } },
-		{ true, { .siblings = 2 } },
-		{ true, { .siblings = 1, .seeks = true } },
+		{ false, { .siblings = 2, .jammed = true, .seeks = true } },
+		{ true, { .siblings = 2, .jammed = true, .seeks = true, .limited = true } },
+		{ true, { .siblings = 2, .jammed = true, .seeks = true, .foreign = true } },
+		{ true, { .siblings = 2, .jammed = true, .seeks = true, .deaf = true } },
+		{ true, { .siblings = 2, .jammed = true } },
+		{ true, { .siblings = 2, .seeks = true } },
+		{ true, { .siblings = 1, .jammed = true, .seeks = true } },
 	};
 
 	for_each_row()
 		expect_row(wfx_stands_back(&row->view), row->wanted);
+}
+
+static void a_jam_follows_the_cost_of_a_switch(struct kunit *test)
+{
+	struct wfx_settings fast = { .switch_ns = 3000 }, slow = { .switch_ns = 6000 };
+
+	KUNIT_EXPECT_TRUE(test, wfx_is_jam(&fast, 90, LIMIT));
+	KUNIT_EXPECT_FALSE(test, wfx_is_jam(&fast, 80, LIMIT));
+	KUNIT_EXPECT_TRUE(test, wfx_is_jam(&slow, 45, LIMIT));
 }
 
 static void rests(struct kunit *test)
@@ -569,6 +579,7 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(a_doubtful_wait_costs_little),
 	KUNIT_CASE(dry_runs_that_fail_become_rare),
 	KUNIT_CASE(standing_back),
+	KUNIT_CASE(a_jam_follows_the_cost_of_a_switch),
 	KUNIT_CASE(rests),
 	KUNIT_CASE(a_light_neighbour_is_expected_back),
 	KUNIT_CASE(the_scheduler_is_not_pestered),

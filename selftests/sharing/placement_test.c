@@ -119,19 +119,36 @@ WFX_TEST(placement, two_pinned_apart_are_left_to_mainline)
 	WFX_AWAIT(!acts_over_waits(vm));
 }
 
-/* The third vCPU has no need to run. */
-WFX_TEST(placement, three_pinned_apart_are_helped_if_they_can_defer)
+static void run_rare_waiter(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops)) {
+		wfx_guest_delay(500);
+		wfx_cmpwait64(&guest->word, 0);
+	}
+}
+
+/* vCPU 0 does nothing but wait. The third has no need to run. */
+WFX_TEST(placement, three_pinned_apart_are_helped_in_a_jam)
 {
 	struct wfx_vm *vm;
 
 	wfx_need_part("deferral");
 	wfx_need_unprotected("trap reads");
-	vm = start_apart(wfx_vm_new(3), wfx_run_caller);
-	WFX_AWAIT(wfx_stat(vm, "wait_recognised") >= BOOSTS && wfx_stat(vm, "defer_granted") >= 5);
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
+	vm = start_apart(wfx_vm_new(3), wfx_run_restless);
+	WFX_AWAIT(wfx_stat(vm, "wait_recognised") >= BOOSTS && wfx_stat(vm, "park_timeout"));
 	EXPECT_EQ(0, wfx_stat(vm, "sample_wait") + wfx_stat(vm, "sample_work"));
 
 	wfx_set(vm, "defer_ns=0");
 	WFX_AWAIT(!acts_over_waits(vm));
+}
+
+WFX_TEST(placement, three_pinned_apart_are_else_left_to_mainline)
+{
+	struct wfx_vm *vm = start_apart(wfx_vm_new(3), run_rare_waiter);
+
+	wfx_vm_await_loops(vm, BOOSTS);
+	EXPECT_FALSE(acts_over_waits(vm));
 }
 
 /* The first ones are looked at, and then one in each rest. */
