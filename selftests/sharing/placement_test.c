@@ -147,7 +147,7 @@ WFX_TEST(placement, three_pinned_apart_are_else_left_to_mainline)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_new(3), run_rare_waiter);
 
-	wfx_vm_await_loops(vm, BOOSTS);
+	WFX_AWAIT(READ_ONCE(vm->vcpu[0].guest->loops) >= BOOSTS);
 	EXPECT_FALSE(acts_over_waits(vm));
 }
 
