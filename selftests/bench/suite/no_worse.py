@@ -72,7 +72,8 @@ def two_vms(name: str, text: str, guest: str, load: Load, reps: int) -> Case:
 def on_three(case: Case) -> Case:
     """The smallest pinned VM that the policy does not leave to mainline."""
     return replace(case, name=f"{case.name}-3", description=f"{case.name} with 3 vCPUs on 3 CPUs.",
-                   cpus=3, guests=("--vcpus 3 --pin",) * len(case.guests), seeds=(1,))
+                   cpus=3, guests=("--vcpus 3 --pin",) * len(case.guests),
+                   seeds=ERRATIC if "hackbench" in case.name else (1,))
 
 
 def steal(cpus: int) -> Case:
