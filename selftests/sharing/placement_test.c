@@ -119,12 +119,13 @@ WFX_TEST(placement, two_pinned_apart_are_left_to_mainline)
 	WFX_AWAIT(!acts_over_waits(vm));
 }
 
-/* As wfx_run_restless, with work in between. */
+/* It awaits another value each time, so as not to seem idle. */
 static void run_rare_waiter(struct wfx_guest *guest)
 {
 	for (;; wfx_count(&guest->loops)) {
 		wfx_guest_delay(500);
-		(guest->loops % 2 ? wfx_cmpwait32 : wfx_cmpwait64)(&guest->word, 0);
+		WRITE_ONCE(guest->word, guest->loops);
+		wfx_cmpwait64(&guest->word, guest->loops);
 	}
 }
 
