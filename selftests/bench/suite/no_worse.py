@@ -107,7 +107,7 @@ QUOTAS = (
            hackbench(20), spinlock(10000), reps=3, setup="quota 10000 10000"),
 )
 
-PINNING = (
+PINNING: tuple[Case, ...] = (
     loaded("pinned", "2 vCPUs pinned 1:1 on CPUs of their own.", (PINNED,),
            spinlock(40000), ipis(4000), reps=5),
     replace(beside("pinned-busy-hackbench", BUSY_TEXT, PINNED, hackbench(30), reps=8,
