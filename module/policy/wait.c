@@ -125,7 +125,7 @@ struct wfx_guesses wfx_choose_guesses(const struct wfx_settings *s)
 /* Without a word, each further WFE at the same place says that the wait is not over */
 bool wfx_is_same_wait(const struct wfx_settings *s, bool same_pc, u64 gap_ns)
 {
-	return same_pc && gap_ns <= max_t(u32, s->spin_ns, SAME_WAIT_NS);
+	return same_pc && gap_ns <= max_t(s32, s->spin_ns, SAME_WAIT_NS);
 }
 
 /* The CPU of a vCPU that halts must not idle while a sibling lacks one */

@@ -132,6 +132,27 @@ static void after_a_call(struct kunit *test)
 	}
 }
 
+static void two_wfes_are_one_wait(struct kunit *test)
+{
+	static const struct {
+		bool wanted;
+		int spin_ns;
+		u64 gap_ns;
+	} rows[] = {
+		{ true, -1, SAME_WAIT_NS },
+		{ false, -1, SAME_WAIT_NS + 1 },
+		{ false, 0, SAME_WAIT_NS + 1 },
+		{ true, SHORT, SHORT },
+		{ false, SHORT, SHORT + 1 },
+	};
+
+	for_each_row() {
+		struct wfx_settings settings = { .spin_ns = row->spin_ns };
+
+		expect_row(wfx_is_same_wait(&settings, true, row->gap_ns), row->wanted);
+	}
+}
+
 static void a_waiter_that_is_apart(struct kunit *test)
 {
 	static const struct {
@@ -561,6 +582,7 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(lone_waiters),
 	KUNIT_CASE(only_a_hopeless_wait_pays_for_a_search),
 	KUNIT_CASE(after_a_call),
+	KUNIT_CASE(two_wfes_are_one_wait),
 	KUNIT_CASE(a_waiter_that_is_apart),
 	KUNIT_CASE(successors_of_a_halting_vcpu),
 	KUNIT_CASE(senders_that_want_their_cpu_back),
