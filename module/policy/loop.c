@@ -10,11 +10,9 @@
  * Those words are what it waits on.
  */
 
-#include <linux/minmax.h>
-
 #include "machine.h"
 
-#define MAX_STEPS	256U
+#define MAX_STEPS	256
 
 /* Where a wait is known, a run that is so many times as long has found it over */
 #define KNOWN_MARGIN	2
@@ -180,7 +178,9 @@ bool wfx_read_loop(struct wfx_guest *guest, struct wfx_loop *loop)
 
 	wfx_machine_start(&run.m, guest);
 	run.steps = 0;
-	run.max_steps = min_not_zero(guest->known_steps * KNOWN_MARGIN, MAX_STEPS);
+	run.max_steps = guest->known_steps * KNOWN_MARGIN;
+	if (!run.max_steps || run.max_steps > MAX_STEPS)
+		run.max_steps = MAX_STEPS;
 	run.test_pc = 0;
 	if (!run_pass(&run, &pass))
 		return false;

@@ -52,10 +52,12 @@ int fuzz(const uint8_t *data, size_t size)
 	memcpy(guest.x, memory.bytes + sizeof(memory.bytes) - sizeof(guest.x), sizeof(guest.x));
 	guest.nzcv = size % 16;
 	guest.kernel = size & 16;
+	guest.known_steps = size & 32 ? memory.bytes[0] : 0;
 
 	if (!wfx_read_loop(&guest, &loop))
 		return 0;
 
+	assert(loop.steps <= MAX_STEPS);
 	assert(loop.nr_words && loop.nr_words <= WFX_MAX_WORDS);
 	for (unsigned int i = 0; i < loop.nr_words; i++)
 		check_word(&loop.words[i]);
