@@ -131,8 +131,8 @@ SCHEDULING = (
          " sleeps 1 ms at a time for 0.3 s: how late it wakes, and the CPU that the host thread"
          " gets.", 1, (ALONE,), "beside_neighbour 'bench-sleep realtime 1000 300'",
          ("latency_ns", "neighbour_work_pct"), 5, "realtime_vcpus; start_neighbour"),
-    loaded("fifo-busy", "2 SCHED_FIFO vCPUs pinned 1:1.", (PINNED,), spinlock(40000), ipis(4000),
-           reps=5, setup="realtime_vcpus"),
+    replace(loaded("fifo-busy", "2 SCHED_FIFO vCPUs pinned 1:1.", (PINNED,), spinlock(40000),
+                   ipis(4000), reps=5, setup="realtime_vcpus"), seeds=ERRATIC),
     replace(beside("preempt-full", "4 vCPUs on 2 CPUs of a host with preempt=full, beside"
                    f" {LIGHT_TEXT}.", CROWDED, hackbench(20), spinlock(10000), reps=4,
                    setup="start_neighbour"), append="preempt=full"),
@@ -156,7 +156,7 @@ OTHERS = (
                    " while the guest works.", (f"{CROWDED} {VHOST}",), hackbench(20), reps=8,
                    how="with_requests", more=("rate_per_s",),
                    setup="start_network; ask 'bench-realtime $(pidof bench-request)'"),
-            seeds=ERRATIC),
+            seeds=(*ERRATIC, 4, 5, 6)),
 )
 
 NO_WORSE = QUOTAS + PINNING + SCHEDULING + OTHERS
