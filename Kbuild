@@ -11,8 +11,8 @@ endif
 
 obj-m += kvm_wfx.o
 kvm_wfx-y := module/main.o \
-	$(addprefix module/policy/, convoy.o cost.o decode.o defer.o doze.o handback.o loop.o \
-		machine.o memory.o reach.o sample.o share.o trap.o wait.o) \
+	$(addprefix module/policy/, abreast.o convoy.o cost.o decode.o defer.o doze.o handback.o \
+		loop.o machine.o memory.o reach.o sample.o share.o trap.o wait.o) \
 	$(addprefix module/host/, act.o doze.o entry.o exit.o halt.o read.o sample.o siblings.o \
 		vcpu.o wait.o) \
 	$(addprefix module/ui/, device.o kernel.o knob.o override.o settings.o stats.o sysfs.o)

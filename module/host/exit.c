@@ -85,6 +85,10 @@ static bool hand_back(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	plan.ns = READ_ONCE(sender->readable) ? wfx_longest_park(v) : 0;
 	if (plan.ns)
 		plan = wfx_plan_passing(wfx_call(v, next, KVM_WFX_BOOST_HANDBACK), plan.ns);
+
+	/* The other target has not taken this CPU, so it cannot pass it on to the sender */
+	if (plan.verb == WFX_RESUME && next != sender)
+		plan = wfx_plan_passing(wfx_call(v, sender, KVM_WFX_BOOST_HANDBACK), plan.ns);
 	wfx_answer(answer, plan, next, KVM_WFX_BOOST_HANDBACK);
 
 	return true;

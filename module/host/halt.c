@@ -27,6 +27,7 @@ void wfx_halt(struct wfx_vcpu *v)
 	v->halted = true;
 	v->stop = (struct wfx_stop){};
 	wfx_convoy_leave(&v->convoy);
+	wfx_separation_halt(&v->separation);
 	wfx_sampler_miss(&v->sampler, &v->settings);
 	wfx_check_reach(v);
 

@@ -167,6 +167,45 @@ bool wfx_sibling_works(struct wfx_vcpu *v)
 	return false;
 }
 
+bool wfx_sibling_runs_on(struct wfx_vcpu *v, int cpu)
+{
+	struct wfx_vcpu *sibling;
+
+	for_each_sibling(sibling, v, WFX_RUNNING) {
+		if (READ_ONCE(vcpu_of(sibling)->cpu) == cpu)
+			return true;
+	}
+
+	return false;
+}
+
+/* The least busy of the next CPUs in this node that @task may use and no sibling does, or -1 */
+int wfx_find_vacant_cpu(struct wfx_vcpu *v, struct task_struct *task)
+{
+	static DEFINE_PER_CPU(struct cpumask, scratch);
+	struct cpumask *vacant = this_cpu_ptr(&scratch);
+	int cpu, best = -1, budget = WFX_SEARCH_LIMIT;
+	struct kvm_vcpu *vcpu;
+	unsigned long i;
+
+	cpumask_and(vacant, &task->cpus_mask, cpumask_of_node(numa_node_id()));
+	kvm_for_each_vcpu(i, vcpu, v->vm->kvm) {
+		struct task_struct *sibling = kvm_wfx_task(vcpu);
+
+		if (sibling)
+			__cpumask_clear_cpu(task_cpu(sibling), vacant);
+	}
+
+	for_each_cpu_wrap(cpu, vacant, smp_processor_id()) {
+		if (best < 0 || kvm_wfx_cpu_runnable(cpu) < kvm_wfx_cpu_runnable(best))
+			best = cpu;
+		if (!--budget)
+			break;
+	}
+
+	return best;
+}
+
 /* Does a sibling do anything but idle, with a CPU or not? One that rests is in no set. */
 bool wfx_sibling_is_awake(struct wfx_vcpu *v)
 {

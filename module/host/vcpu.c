@@ -104,7 +104,7 @@ void __wfx_check_reach(struct wfx_vcpu *v)
 	struct wfx_reach_view view = {
 		.foreign = sched == KVM_WFX_SCHED_OTHER,
 		.limited = sched == KVM_WFX_SCHED_QUOTA || sched == KVM_WFX_SCHED_REALTIME,
-		.cpus_enough = current->nr_cpus_allowed >= wfx_nr_vcpus(v->vm),
+		.cpus_enough = wfx_has_cpus_enough(v),
 		.siblings = wfx_nr_vcpus(v->vm) - 1,
 		.jammed = is_jammed(v),
 		.seeks = wfx_seeks_safe_points(&v->settings) && wfx_preempts_lazily() &&

@@ -47,6 +47,7 @@ struct wfx_vcpu {
 	/* Siblings write these too */
 	int last_cpu;
 	u64 called_at, summoned_at;
+	bool call_failed;	/* it is WFX_CALLED only so that the next try is not too soon */
 	struct wfx_vcpu *summoner;
 	struct wfx_vcpu *behind;	/* the next sibling to wait without a CPU after it did */
 
@@ -95,6 +96,7 @@ struct wfx_vcpu {
 	struct wfx_convoy convoy;
 	struct wfx_deferral deferral;
 	struct wfx_share share;
+	struct wfx_separation separation;
 	struct wfx_hunger hunger;
 	struct wfx_pace pace;
 	struct wfx_company company;
@@ -162,6 +164,12 @@ static inline bool wfx_has_unlocked(struct wfx_vcpu *v)
 static inline bool wfx_crowded(void)
 {
 	return kvm_wfx_cpu_runnable(smp_processor_id()) > 1;
+}
+
+/* May it use as many CPUs as its VM has vCPUs? */
+static inline bool wfx_has_cpus_enough(struct wfx_vcpu *v)
+{
+	return current->nr_cpus_allowed >= wfx_nr_vcpus(v->vm);
 }
 
 /* Has its kernel waited lately? */
@@ -248,6 +256,8 @@ struct wfx_waiters {
 void wfx_join_waiters(struct wfx_vcpu *v);
 struct wfx_waiters wfx_survey(struct wfx_vcpu *v);
 bool wfx_sibling_works(struct wfx_vcpu *v);
+bool wfx_sibling_runs_on(struct wfx_vcpu *v, int cpu);
+int wfx_find_vacant_cpu(struct wfx_vcpu *v, struct task_struct *task);
 bool wfx_sibling_is_awake(struct wfx_vcpu *v);
 void wfx_wake_ready(struct wfx_vcpu *v);
 bool wfx_is_called(struct wfx_vcpu *v, struct wfx_vcpu *sibling);

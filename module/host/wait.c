@@ -81,9 +81,10 @@ static bool blind_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answe
 }
 
 static struct wfx_plan hand_over(struct wfx_vcpu *v, struct wfx_vcpu *target,
-				 enum kvm_wfx_boost why, u32 limit)
+				 enum kvm_wfx_boost why, u32 limit, u64 waited_ns)
 {
 	struct wfx_call_view view = {
+		.fresh = wfx_is_fresh(waited_ns, v->wait.timeouts),
 		.deaf = v->wait.deaf,
 		.was_parked = kvm_wfx_is_parked(vcpu_of(target)),
 		.stands_back = READ_ONCE(target->stands_back),
@@ -91,7 +92,7 @@ static struct wfx_plan hand_over(struct wfx_vcpu *v, struct wfx_vcpu *target,
 
 	view.call = wfx_call(v, target, why);
 	view.crowded = wfx_crowded();
-	view.quota = view.call == WFX_CALL_REFUSED &&
+	view.quota = wfx_call_failed(view.call) &&
 		     kvm_wfx_sched(vcpu_of(v)) == KVM_WFX_SCHED_QUOTA;
 
 	return wfx_plan_after_call(&view, limit, wfx_park_length(limit, v->wait.timeouts));
@@ -182,7 +183,7 @@ void wfx_word_wait(struct wfx_vcpu *v, u64 now, struct kvm_wfx_action *answer)
 		wfx_convoy_handover(&v->convoy);
 
 	if (move >= WFX_MOVE_TO_READY && limit)
-		plan = hand_over(v, target, why, limit);
+		plan = hand_over(v, target, why, limit, view.waited_ns);
 	else
 		plan = wfx_plan_move(&v->settings, &view, move,
 				     wfx_park_length(limit, v->wait.timeouts));

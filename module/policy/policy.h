@@ -43,8 +43,18 @@ struct wfx_plan {
 	bool again;
 };
 
-/* What came of a call. WFX_CALL_NEEDLESS: the sibling has a CPU, or is about to get one. */
-enum wfx_call { WFX_CALL_NEEDLESS, WFX_CALL_REFUSED, WFX_CALL_ELSEWHERE, WFX_CALL_HERE };
+/*
+ * What came of a call. WFX_CALL_NEEDLESS: the sibling has a CPU, or is about to get one.
+ * WFX_CALL_TOO_EARLY: it was prompted, and has to wait for its turn on its own CPU.
+ */
+enum wfx_call {
+	WFX_CALL_NEEDLESS, WFX_CALL_REFUSED, WFX_CALL_TOO_EARLY, WFX_CALL_ELSEWHERE, WFX_CALL_HERE
+};
+
+static inline bool wfx_call_failed(enum wfx_call call)
+{
+	return call == WFX_CALL_REFUSED || call == WFX_CALL_TOO_EARLY;
+}
 
 /* One search visits this many siblings, so that an exit costs the same in a large VM */
 #define WFX_SEARCH_LIMIT	8
@@ -114,7 +124,7 @@ enum wfx_move {
 /* A waiter after its call; @was_parked and @stands_back are the sibling's */
 struct wfx_call_view {
 	enum wfx_call call;
-	bool deaf, crowded, quota, was_parked, stands_back;
+	bool fresh, deaf, crowded, quota, was_parked, stands_back;
 };
 
 /* Whom a wait that cannot be read tries, in this order, before mainline's heuristic */
@@ -148,6 +158,7 @@ struct wfx_plan wfx_plan_block(const struct wfx_settings *s);
 enum wfx_move wfx_choose_move(const struct wfx_view *view);
 struct wfx_plan wfx_plan_move(const struct wfx_settings *s, const struct wfx_view *view,
 			      enum wfx_move move, u32 park_ns);
+bool wfx_is_fresh(u64 waited_ns, unsigned int timeouts);
 struct wfx_plan wfx_plan_after_call(const struct wfx_call_view *view, u32 park_limit, u32 park_ns);
 struct wfx_plan wfx_plan_apart(const struct wfx_view *view, struct wfx_plan plan,
 			       unsigned int timeouts);
@@ -414,6 +425,34 @@ struct wfx_share {
 bool wfx_spreads(struct wfx_share *s, unsigned int here, unsigned int there, u64 now);
 bool wfx_looks_for_neighbour(struct wfx_share *s, bool arrival, u64 now);
 u64 wfx_next_look(const struct wfx_share *s, bool contended, u64 now);
+
+/* abreast.c: running the sender of an SGI and its targets on different CPUs */
+
+/* The caller @halts, or calls @for_lock; otherwise the call is about an interrupt */
+struct wfx_abreast_view {
+	bool for_lock, halts, cpus_enough, handover;
+};
+
+/* A lock is held by one at a time, and its holder may need the caller's turn */
+static inline bool wfx_runs_abreast(struct wfx_abreast_view view)
+{
+	return !view.for_lock && !view.halts && view.cpus_enough && view.handover;
+}
+
+/* The next may be tried @at that time, and @gap_ns later than usual if it succeeds */
+struct wfx_separation {
+	u64 at;
+	u32 gap_ns;
+};
+
+bool wfx_separates(struct wfx_separation *s, unsigned int nr_vcpus, u64 now);
+void wfx_separated(struct wfx_separation *s);
+
+/* A wake-up places a vCPU anew, so the next separation undoes nothing of the load balancer's */
+static inline void wfx_separation_halt(struct wfx_separation *s)
+{
+	s->gap_ns = 0;
+}
 
 /* trap.c: the automatic traps */
 

@@ -83,15 +83,25 @@ struct wfx_plan wfx_plan_move(const struct wfx_settings *s, const struct wfx_vie
 	return (struct wfx_plan){ WFX_RESUME };
 }
 
+/* Might a sibling that has to get a CPU of its own still end this wait soon? */
+bool wfx_is_fresh(u64 waited_ns, unsigned int timeouts)
+{
+	return !timeouts && waited_ns < EVENT_STREAM_NS;
+}
+
 struct wfx_plan wfx_plan_after_call(const struct wfx_call_view *view, u32 park_limit, u32 park_ns)
 {
-	if (view->call == WFX_CALL_NEEDLESS)
+	bool early = view->call == WFX_CALL_TOO_EARLY;
+
+	if (view->call == WFX_CALL_NEEDLESS || (early && view->fresh))
 		return keep_cpu(view->deaf);
+
+	/* Nothing but another prompt starts the sibling as soon as it is eligible */
 	if (view->crowded && !view->stands_back)
-		return (struct wfx_plan){ WFX_PARK, park_limit };
+		return (struct wfx_plan){ WFX_PARK, early ? park_ns : park_limit };
 
 	/* The sibling is throttled, and a spin would use up the quota that it waits for */
-	if (view->call == WFX_CALL_REFUSED && view->quota)
+	if (wfx_call_failed(view->call) && view->quota)
 		return (struct wfx_plan){ WFX_PARK, park_ns };
 
 	/* It cannot come here: a park would idle this CPU, or never be ended by it */
@@ -105,7 +115,7 @@ struct wfx_plan wfx_plan_after_call(const struct wfx_call_view *view, u32 park_l
 struct wfx_plan wfx_plan_apart(const struct wfx_view *view, struct wfx_plan plan,
 			       unsigned int timeouts)
 {
-	if (plan.verb == WFX_PARK && !view->kick && !timeouts && view->waited_ns < EVENT_STREAM_NS)
+	if (plan.verb == WFX_PARK && !view->kick && wfx_is_fresh(view->waited_ns, timeouts))
 		return keep_cpu(view->deaf);
 
 	return plan;

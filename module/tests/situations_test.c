@@ -3,6 +3,7 @@
 
 #include <kunit/test.h>
 
+#include "../policy/abreast.c"
 #include "../policy/convoy.c"
 #include "../policy/defer.c"
 #include "../policy/handback.c"
@@ -122,6 +123,10 @@ static void after_a_call(struct kunit *test)
 		{ { WFX_YIELD_TO }, { WFX_CALL_HERE, .crowded = true, .stands_back = true } },
 		{ { WFX_PARK, SHORT }, { WFX_CALL_REFUSED, .quota = true } },
 		{ { WFX_YIELD_TO }, { WFX_CALL_REFUSED } },
+		{ { WFX_SPIN }, { WFX_CALL_TOO_EARLY, .fresh = true, .crowded = true } },
+		{ { WFX_PARK, SHORT }, { WFX_CALL_TOO_EARLY, .crowded = true } },
+		{ { WFX_PARK, SHORT }, { WFX_CALL_TOO_EARLY, .quota = true } },
+		{ { WFX_PARK, LIMIT }, { WFX_CALL_HERE, .fresh = true, .crowded = true } },
 	};
 
 	for_each_row() {
@@ -170,6 +175,54 @@ static void a_waiter_that_is_apart(struct kunit *test)
 	for_each_row()
 		expect_row(wfx_plan_apart(&row->view, (struct wfx_plan){ row->planned },
 					  row->timeouts).verb, row->wanted);
+}
+
+static void a_vm_with_cpus_enough(struct kunit *test)
+{
+	static const struct {
+		bool wanted;
+		struct wfx_abreast_view view;
+	} rows[] = {
+		{ true, { .cpus_enough = true, .handover = true } },
+		{ false, { .for_lock = true, .cpus_enough = true, .handover = true } },
+		{ false, { .halts = true, .cpus_enough = true, .handover = true } },
+		{ false, { .cpus_enough = true } },
+		{ false, { .handover = true } },
+	};
+
+	for_each_row()
+		expect_row(wfx_runs_abreast(row->view), row->wanted);
+}
+
+/* Returns how many there are in a second, if each is undone at once */
+static int count_separations(unsigned int nr_vcpus, bool halts)
+{
+	struct wfx_separation separation = {};
+	int count = 0;
+
+	for (u64 now = NOW; now < 2 * NOW; now += WFX_US(100)) {
+		if (halts)
+			wfx_separation_halt(&separation);
+		if (wfx_separates(&separation, nr_vcpus, now)) {
+			wfx_separated(&separation);
+			count++;
+		}
+	}
+
+	return count;
+}
+
+static void separations_that_are_undone_become_rare(struct kunit *test)
+{
+	struct wfx_separation old = { NOW, LAST_GAP_NS };
+
+	KUNIT_EXPECT_EQ(test, count_separations(8, true), 1000);
+	KUNIT_EXPECT_EQ(test, count_separations(32, true), 250);
+	KUNIT_EXPECT_EQ(test, count_separations(8, false), 12);
+
+	KUNIT_EXPECT_TRUE(test, wfx_separates(&old, 8, 2 * NOW));
+	wfx_separated(&old);
+	KUNIT_EXPECT_EQ(test, old.at, 2 * NOW + FIRST_GAP_NS);
 }
 
 static void successors_of_a_halting_vcpu(struct kunit *test)
@@ -584,6 +637,8 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(after_a_call),
 	KUNIT_CASE(two_wfes_are_one_wait),
 	KUNIT_CASE(a_waiter_that_is_apart),
+	KUNIT_CASE(a_vm_with_cpus_enough),
+	KUNIT_CASE(separations_that_are_undone_become_rare),
 	KUNIT_CASE(successors_of_a_halting_vcpu),
 	KUNIT_CASE(senders_that_want_their_cpu_back),
 	KUNIT_CASE(handing_back),

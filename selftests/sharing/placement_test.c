@@ -249,6 +249,61 @@ WFX_TEST(placement, throttled_with_cpus_enough_is_left_to_mainline)
 	WFX_AWAIT(traps_unread(vm->vcpu));
 }
 
+/* Lets both vCPUs use both CPUs, so that the VM has one for each. */
+static void set_free(struct wfx_vm *vm)
+{
+	for (int i = 0; i < 2; i++)
+		wfx_thread_confine(vm->vcpu[i].thread, WFX_BOTH_CPUS);
+}
+
+/* vCPU 0 keeps calling vCPU 1, which starts on the other CPU. Counts the pulls of a few boosts. */
+static unsigned int pulls_by_a_caller(struct wfx_vm *vm)
+{
+	u64 goal = wfx_stat(vm, "boost_ipi") + BOOSTS / 10;
+
+	wfx_set(vm, "yield=none");
+	wfx_thread_confine(vm->vcpu[0].thread, WFX_GUEST_CPU);
+	wfx_thread_confine(vm->vcpu[1].thread, WFX_TEST_CPU);
+	wfx_vm_await_loops(vm, 1);
+	wfx_trace_start("kvm_directed_yield kvm_wfx_boost sched/sched_migrate_task");
+	set_free(vm);
+
+	wfx_set(vm, "yield=waiter");
+	WFX_AWAIT(wfx_stat(vm, "boost_ipi") >= goal);
+	return count_within_boosts(vm->vcpu[0].tid,
+				   wfx_format("sched_migrate_task: * pid=%d *", vm->vcpu[1].tid));
+}
+
+WFX_TEST(placement, target_with_a_cpu_of_its_own_is_not_pulled)
+{
+	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_caller);
+
+	wfx_need_part("handover");
+	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	for (int i = 0; i < BOOSTS / 5; i++)
+		ASSERT_EQ(0, pulls_by_a_caller(vm));
+}
+
+/* The run queues are even, so nothing else would move a vCPU. */
+WFX_TEST(placement, busy_target_is_sent_to_a_cpu_of_its_own)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, PARKING);
+
+	wfx_need_part("handover");
+	if (wfx_cpus_span_nodes())
+		SKIP(return, "needs two CPUs in one node");
+
+	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_caller, WFX_UNMASKED);
+	start_hog_on(WFX_TEST_CPU);
+	start_hog_on(WFX_TEST_CPU);
+	WFX_AWAIT(wfx_stat(vm, "handback") >= BOOSTS);
+	EXPECT_EQ(0, wfx_stat(vm, "moved"));
+
+	set_free(vm);
+	WFX_AWAIT(wfx_stat(vm, "moved"));
+}
+
 /*
  * Leaves vCPU 1 free to move, queued behind hogs on WFX_TEST_CPU, and counts how often a
  * waiter on WFX_GUEST_CPU pulls it there.

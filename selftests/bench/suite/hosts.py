@@ -41,7 +41,7 @@ FORKS = Load("forks", "run_forks", "a shell on each vCPU, starting its part of {
 MMAP = Load("mmap", "bench-mmap", "{:,} rounds of mmap() and munmap() in one process, in equal"
             " parts on all vCPUs")
 # For a guest of 4 vCPUs that shares 4 CPUs
-SHARED_LOADS = ((SPINLOCK, 24000), (HACKBENCH, 40), (IPIS, 500))
+SHARED_LOADS = ((SPINLOCK, 24000), (HACKBENCH, 40), (IPIS, 1000))
 
 
 def near_limit(times: float) -> Target:

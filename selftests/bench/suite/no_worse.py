@@ -123,6 +123,13 @@ PINNING: tuple[Case, ...] = (
 )
 PINNING += tuple(on_three(case) for case in PINNING if case.guests[0] == PINNED)
 
+FLOATING = (
+    replace(beside("floating-busy", "2 vCPUs float on 2 CPUs, with a busy host task on each.",
+                   "--vcpus 2", hackbench(20), ipis(2000), reps=6, setup="start_busy_loops"),
+            seeds=ERRATIC),
+    two_vms("floating-vms-ipis", "both floating", "--vcpus 2", ipis(2000), 8),
+)
+
 SCHEDULING = (
     beside("vcpu-cgroups", f"4 vCPUs on 2 CPUs, each in a cgroup of its own, beside {LIGHT_TEXT}.",
            CROWDED, hackbench(20), spinlock(10000), reps=4,
@@ -159,4 +166,4 @@ OTHERS = (
             seeds=(*ERRATIC, 4, 5, 6)),
 )
 
-NO_WORSE = QUOTAS + PINNING + SCHEDULING + OTHERS
+NO_WORSE = QUOTAS + PINNING + FLOATING + SCHEDULING + OTHERS
