@@ -22,12 +22,12 @@ host_cpu()
 	percent host_cpu "$used" "$elapsed"
 }
 
-# host_cpu_beside PROGRAM: the same over the second 0.1 s of a guest's PROGRAM.
+# host_cpu_beside PROGRAM: the same over 1 s, once a guest's PROGRAM has run for as long.
 host_cpu_beside()
 {
 	ask "$1 &"
-	sleep 0.1
-	host_cpu sleep 0.1
+	sleep 1
+	host_cpu sleep 1
 	ask "end_all $1"
 }
 

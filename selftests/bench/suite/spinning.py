@@ -65,7 +65,7 @@ SPINNING = (
     compute("hashing", "hashes a program of 2 MB", "md5sum /bin/sh"),
     compute("script", "counts to 20,000 in awk", "awk \"BEGIN { for (; i < 20000; i++); }\""),
     Case("spin-idle-1on1", "A program waits in WFE for a word that never changes: the host CPU that"
-         " its guest uses over 0.1 s, from 0.1 s on.", 1, ("--vcpus 1 --pin",),
+         " its guest uses over 1 s, from 1 s on.", 1, ("--vcpus 1 --pin",),
          "host_cpu_beside bench-pen", (Target("host_cpu_pct", high=5),),
-         metrics=("host_cpu_pct", "stats/wfe_exits"), reps=2),
+         metrics=("host_cpu_pct", "stats/wfe_exits"), reps=3),
 )
