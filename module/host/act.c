@@ -36,51 +36,57 @@ bool wfx_unpark(struct wfx_vcpu *v, struct wfx_vcpu *target)
 /* @target has work of its own beside an SGI's, and would take turns with the caller */
 static void separate(struct wfx_vcpu *v, struct wfx_vcpu *target, struct task_struct *task)
 {
+	enum kvm_wfx_outcome outcome;
 	int cpu;
 
 	if (!wfx_is(v->vm, target, WFX_SUMMONED) || !wfx_is(v->vm, target, WFX_DISPLACED) ||
 	    !wfx_separates(&v->separation, wfx_nr_vcpus(v->vm), ktime_get_ns()))
 		return;
 
+	wfx_unpark(v, target);
 	cpu = wfx_find_vacant_cpu(v, task);
 	if (cpu < 0)
 		return;
 
-	wfx_unpark(v, target);
-	if (ACT(v, KVM_WFX_SEPARATE, .target = vcpu_of(target), .cpu = cpu) == KVM_WFX_DONE) {
+	outcome = ACT(v, KVM_WFX_SEPARATE, .target = vcpu_of(target), .cpu = cpu);
+	if (outcome == KVM_WFX_DONE) {
 		WRITE_ONCE(target->last_cpu, cpu);
 		wfx_separated(&v->separation);
 	}
 }
 
-/* Is @target to run beside the caller, on a CPU that no sibling has? This may move it to one. */
-static bool gets_own_cpu(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why)
+/* Try to have @target queued on a CPU that no sibling has. Returns that CPU, or -1. */
+static int place_abreast(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why)
 {
 	struct task_struct *task = kvm_wfx_task(vcpu_of(target));
-	int here = smp_processor_id();
+	struct wfx_abreast_view view = {
+		.for_lock = why == KVM_WFX_BOOST_WORD || why == KVM_WFX_BOOST_HEURISTIC,
+		.halts = v->halted,
+		.cpus_enough = wfx_has_cpus_enough(v),
+		.handover = wfx_parts & KVM_WFX_PART_HANDOVER,
+	};
+	int cpu, here = smp_processor_id();
 
-	if (!task || !wfx_runs_abreast((struct wfx_abreast_view){
-			.for_lock = why == KVM_WFX_BOOST_WORD || why == KVM_WFX_BOOST_HEURISTIC,
-			.halts = v->halted,
-			.cpus_enough = wfx_has_cpus_enough(v),
-			.handover = wfx_parts & KVM_WFX_PART_HANDOVER }))
-		return false;
+	if (!task || !wfx_runs_abreast(view))
+		return -1;
 
 	if (task_cpu(task) == here)
 		separate(v, target, task);
+	else
+		wfx_unpark(v, target);
 
-	return task_cpu(task) != here && !wfx_sibling_runs_on(v, task_cpu(task));
+	cpu = task_cpu(task);
+
+	return cpu == here || wfx_sibling_runs_on(v, cpu) ? -1 : cpu;
 }
 
-static enum wfx_call prompt(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why)
+/* Returns true if @target, which is awake, runs on @cpu or is about to */
+static bool prompt(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why, int cpu)
 {
-	wfx_unpark(v, target);
-	if (!wfx_off_cpu(target) || ACT(v, KVM_WFX_PROMPT, why, vcpu_of(target)) != KVM_WFX_REFUSED)
-		return WFX_CALL_NEEDLESS;
+	if (!wfx_off_cpu(target) || kvm_wfx_cpu_runnable(cpu) < 2)
+		return true;
 
-	WRITE_ONCE(target->call_failed, true);
-
-	return WFX_CALL_TOO_EARLY;
+	return ACT(v, KVM_WFX_PROMPT, why, vcpu_of(target)) != KVM_WFX_REFUSED;
 }
 
 /*
@@ -89,14 +95,19 @@ static enum wfx_call prompt(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kv
  */
 enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why)
 {
-	int from = READ_ONCE(target->last_cpu);
+	int own_cpu, from = READ_ONCE(target->last_cpu);
 	enum kvm_wfx_outcome outcome;
+	u64 now;
 
 	if (wfx_is_called(v, target))
 		return WFX_CALL_NEEDLESS;
 
-	WRITE_ONCE(target->called_at, ktime_get_ns());
-	WRITE_ONCE(target->call_failed, false);
+	/* Each prompt takes another CPU's lock */
+	now = ktime_get_ns();
+	if (now < v->prompt_at && target == v->prompted)
+		return WFX_CALL_TOO_EARLY;
+
+	WRITE_ONCE(target->called_at, now);
 	if (test_and_set_bit(vcpu_of(target)->vcpu_idx, v->vm->sets[WFX_CALLED]))
 		return WFX_CALL_NEEDLESS;
 
@@ -105,8 +116,16 @@ enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx
 	    wfx_unpark(v, target))
 		return WFX_CALL_NEEDLESS;
 
-	if (gets_own_cpu(v, target, why))
-		return prompt(v, target, why);
+	own_cpu = place_abreast(v, target, why);
+	if (own_cpu >= 0) {
+		if (prompt(v, target, why, own_cpu))
+			return WFX_CALL_NEEDLESS;
+
+		wfx_mark(v->vm, target, WFX_CALLED, false);
+		v->prompted = target;
+		v->prompt_at = now + wfx_call_ns(&v->settings);
+		return WFX_CALL_TOO_EARLY;
+	}
 
 	outcome = ACT(v, KVM_WFX_BOOST, why, vcpu_of(target));
 	if (outcome == KVM_WFX_DONE) {

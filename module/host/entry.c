@@ -121,8 +121,7 @@ static u64 give_way(struct wfx_vcpu *v, unsigned int runnable)
 /* It exits again at once */
 static void time_switch(struct wfx_vcpu *v, struct kvm_wfx_entry *entry)
 {
-	if (!v->runnable && wfx_is(v->vm, v, WFX_CALLED) && !READ_ONCE(v->call_failed) &&
-	    wfx_cost_is_due(&v->cost)) {
+	if (!v->runnable && wfx_is(v->vm, v, WFX_CALLED) && wfx_cost_is_due(&v->cost)) {
 		v->switch_start = READ_ONCE(v->called_at);
 		exit_by(entry, v->switch_start);
 	}

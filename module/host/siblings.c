@@ -179,12 +179,13 @@ bool wfx_sibling_runs_on(struct wfx_vcpu *v, int cpu)
 	return false;
 }
 
-/* The least busy of the next CPUs in this node that @task may use and no sibling does, or -1 */
+/* A CPU of this node that @task may use, has no sibling and is no busier than this one, or -1 */
 int wfx_find_vacant_cpu(struct wfx_vcpu *v, struct task_struct *task)
 {
 	static DEFINE_PER_CPU(struct cpumask, scratch);
 	struct cpumask *vacant = this_cpu_ptr(&scratch);
-	int cpu, best = -1, budget = WFX_SEARCH_LIMIT;
+	unsigned int here = kvm_wfx_cpu_runnable(smp_processor_id());
+	int cpu, budget = WFX_SEARCH_LIMIT;
 	struct kvm_vcpu *vcpu;
 	unsigned long i;
 
@@ -196,14 +197,15 @@ int wfx_find_vacant_cpu(struct wfx_vcpu *v, struct task_struct *task)
 			__cpumask_clear_cpu(task_cpu(sibling), vacant);
 	}
 
-	for_each_cpu_wrap(cpu, vacant, smp_processor_id()) {
-		if (best < 0 || kvm_wfx_cpu_runnable(cpu) < kvm_wfx_cpu_runnable(best))
-			best = cpu;
+	/* The scheduler may refuse some of them every time */
+	for_each_cpu_wrap(cpu, vacant, reciprocal_scale(hash_32(++v->cursor, 32), nr_cpu_ids)) {
+		if (kvm_wfx_cpu_runnable(cpu) <= here)
+			return cpu;
 		if (!--budget)
 			break;
 	}
 
-	return best;
+	return -1;
 }
 
 /* Does a sibling do anything but idle, with a CPU or not? One that rests is in no set. */

@@ -47,7 +47,6 @@ struct wfx_vcpu {
 	/* Siblings write these too */
 	int last_cpu;
 	u64 called_at, summoned_at;
-	bool call_failed;	/* it is WFX_CALLED only so that the next try is not too soon */
 	struct wfx_vcpu *summoner;
 	struct wfx_vcpu *behind;	/* the next sibling to wait without a CPU after it did */
 
@@ -71,6 +70,8 @@ struct wfx_vcpu {
 	u64 checked_at, checked_exits;	/* when they were found, and its WFE exits by then */
 	bool apart;	/* no sibling may use its CPUs, yet the policy does not stand back */
 	unsigned long contended_until;	/* the jiffy until which its last wait is recent */
+	struct wfx_vcpu *prompted;	/* in vain, so that the next try is due at @prompt_at */
+	u64 prompt_at;
 	struct wfx_vcpu *creditor;	/* the sibling of @debt */
 
 	struct wfx_stop stop;

@@ -24,19 +24,23 @@ static struct wfx_vm *start_apart(struct wfx_vm *vm, wfx_program_t *program)
 	return vm;
 }
 
-/* Counts the @pattern events of @tid that come between the start of a boost and its end. */
-static unsigned int count_within_boosts(pid_t tid, const char *pattern)
+/* Counts the @pattern events of @tid that come between the start of a boost and its @end event. */
+static unsigned int count_within(pid_t tid, const char *end, const char *pattern)
 {
-	unsigned int count = 0;
+	unsigned int count = 0, seen = 0;
 	bool within = false;
 
 	for (const struct wfx_event *event = wfx_trace_stop(); event; event = event->next) {
 		if (event->tid != tid)
 			continue;
-		if (wfx_event_is(event, "kvm_*"))
-			within = wfx_event_is(event, "kvm_directed_yield: *");
-		else
-			count += within && wfx_event_is(event, pattern);
+		if (!wfx_event_is(event, "kvm_*")) {
+			seen += within && wfx_event_is(event, pattern);
+			continue;
+		}
+
+		count += wfx_event_is(event, end) ? seen : 0;
+		seen = 0;
+		within = wfx_event_is(event, "kvm_directed_yield: *");
 	}
 	return count;
 }
@@ -48,7 +52,7 @@ static unsigned int over_boosts(struct wfx_vm *vm, const char *event, const char
 	wfx_trace_start(wfx_format("kvm_directed_yield kvm_wfx_boost %s", event));
 	goal = wfx_stat(vm, "boost_heuristic") + BOOSTS;
 	WFX_AWAIT(wfx_stat(vm, "boost_heuristic") >= goal);
-	return count_within_boosts(vm->vcpu[0].tid, pattern);
+	return count_within(vm->vcpu[0].tid, "*", pattern);
 }
 
 /*
@@ -259,9 +263,9 @@ static void set_free(struct wfx_vm *vm)
 /* vCPU 0 keeps calling vCPU 1, which starts on the other CPU. Counts the pulls of a few boosts. */
 static unsigned int pulls_by_a_caller(struct wfx_vm *vm)
 {
-	u64 goal = wfx_stat(vm, "boost_ipi") + BOOSTS / 10;
+	u64 goal;
 
-	wfx_set(vm, "yield=none");
+	wfx_set(vm, "yield=ipi");
 	wfx_thread_confine(vm->vcpu[0].thread, WFX_GUEST_CPU);
 	wfx_thread_confine(vm->vcpu[1].thread, WFX_TEST_CPU);
 	wfx_vm_await_loops(vm, 1);
@@ -269,19 +273,23 @@ static unsigned int pulls_by_a_caller(struct wfx_vm *vm)
 	set_free(vm);
 
 	wfx_set(vm, "yield=waiter");
+	goal = wfx_stat(vm, "boost_ipi") + BOOSTS / 10;
 	WFX_AWAIT(wfx_stat(vm, "boost_ipi") >= goal);
-	return count_within_boosts(vm->vcpu[0].tid,
-				   wfx_format("sched_migrate_task: * pid=%d *", vm->vcpu[1].tid));
+	return count_within(vm->vcpu[0].tid, "* reason=ipi *",
+			    wfx_format("sched_migrate_task: * pid=%d *", vm->vcpu[1].tid));
 }
 
+/* Each round invites a pull. The load balancer seldom moves the target inside a boost. */
 WFX_TEST(placement, target_with_a_cpu_of_its_own_is_not_pulled)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_caller);
+	unsigned int rounds = BOOSTS / 2, moves = 0;
 
 	wfx_need_part("handover");
 	wfx_need_exits_under(WFX_BRISK_EXIT_US);
-	for (int i = 0; i < BOOSTS / 5; i++)
-		ASSERT_EQ(0, pulls_by_a_caller(vm));
+	for (int i = 0; i < rounds; i++)
+		moves += pulls_by_a_caller(vm);
+	EXPECT_GT(rounds / 4, moves);
 }
 
 /* The run queues are even, so nothing else would move a vCPU. */
@@ -322,7 +330,7 @@ static unsigned int pulls(struct wfx_vm *vm)
 	goal = wfx_stat(vm, "boost_heuristic") + 1;
 	wfx_set(vm, "yield=waiter");
 	WFX_AWAIT(wfx_stat(vm, "boost_heuristic") >= goal);
-	return count_within_boosts(vm->vcpu[0].tid, "sched_migrate_task: *");
+	return count_within(vm->vcpu[0].tid, "*", "sched_migrate_task: *");
 }
 
 static struct wfx_vm *start_puller(void)

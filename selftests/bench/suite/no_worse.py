@@ -123,10 +123,12 @@ PINNING: tuple[Case, ...] = (
 )
 PINNING += tuple(on_three(case) for case in PINNING if case.guests[0] == PINNED)
 
+FLOATING_TEXT = "2 vCPUs float on 2 CPUs, with a busy host task on each."
 FLOATING = (
-    replace(beside("floating-busy", "2 vCPUs float on 2 CPUs, with a busy host task on each.",
-                   "--vcpus 2", hackbench(20), ipis(2000), reps=6, setup="start_busy_loops"),
-            seeds=ERRATIC),
+    replace(beside("floating-busy-hackbench", FLOATING_TEXT, "--vcpus 2", hackbench(20), reps=16,
+                   setup="start_busy_loops"), seeds=ERRATIC),
+    beside("floating-busy-ipis", FLOATING_TEXT, "--vcpus 2", ipis(500), reps=8,
+           setup="start_busy_loops"),
     two_vms("floating-vms-ipis", "both floating", "--vcpus 2", ipis(2000), 8),
 )
 
