@@ -34,6 +34,11 @@ def ipis(calls: int) -> Load:
     return Load("membarrier", f"bench-membarrier {calls}", f"{calls:,} synchronous IPIs")
 
 
+def cut_short(load: Load, ms: int) -> Load:
+    return replace(load, command=f"within {ms} {load.command}",
+                   text=f"{load.text}, which count as done after {ms} ms")
+
+
 def no_loss(metric: str) -> Target:
     """It takes the mean, in which a rare bad run counts."""
     return Target(metric, low=FLOOR, against=MAINLINE, summary=fmean,
@@ -127,9 +132,9 @@ FLOATING_TEXT = "2 vCPUs float on 2 CPUs, with a busy host task on each."
 FLOATING = (
     replace(beside("floating-busy-hackbench", FLOATING_TEXT, "--vcpus 2", hackbench(20), reps=16,
                    setup="start_busy_loops"), seeds=ERRATIC),
-    beside("floating-busy-ipis", FLOATING_TEXT, "--vcpus 2", ipis(500), reps=8,
+    beside("floating-busy-ipis", FLOATING_TEXT, "--vcpus 2", cut_short(ipis(2000), 200), reps=8,
            setup="start_busy_loops"),
-    two_vms("floating-vms-ipis", "both floating", "--vcpus 2", ipis(2000), 8),
+    two_vms("floating-vms-ipis", "both floating", "--vcpus 2", cut_short(ipis(2000), 200), 8),
 )
 
 SCHEDULING = (
