@@ -53,6 +53,20 @@ static bool must_stay(struct wfx_vcpu *v)
 	return v->settings.defer_ns && kvm_wfx_test(vcpu_of(v), KVM_WFX_HOLDS_LOCK);
 }
 
+static enum wfx_call call_back(struct wfx_vcpu *v, struct wfx_vcpu *sender, struct wfx_vcpu *next,
+			       u64 now)
+{
+	enum wfx_call call = wfx_call(v, next, KVM_WFX_BOOST_HANDBACK);
+
+	/* A target that has not taken this CPU cannot pass it on to the sender */
+	if (call != WFX_CALL_HERE && next != sender)
+		call = wfx_call(v, sender, KVM_WFX_BOOST_HANDBACK);
+	if (call == WFX_CALL_TOO_EARLY && wfx_debt_retry(&v->debt, now))
+		v->creditor = sender;
+
+	return call;
+}
+
 static bool hand_back(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 {
 	struct wfx_vcpu *next = NULL, *sender = v->creditor;
@@ -84,11 +98,7 @@ static bool hand_back(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	/* Only a guest whose waits can be read is ever parked */
 	plan.ns = READ_ONCE(sender->readable) ? wfx_longest_park(v) : 0;
 	if (plan.ns)
-		plan = wfx_plan_passing(wfx_call(v, next, KVM_WFX_BOOST_HANDBACK), plan.ns);
-
-	/* The other target has not taken this CPU, so it cannot pass it on to the sender */
-	if (plan.verb == WFX_RESUME && next != sender)
-		plan = wfx_plan_passing(wfx_call(v, sender, KVM_WFX_BOOST_HANDBACK), plan.ns);
+		plan = wfx_plan_passing(call_back(v, sender, next, now), plan.ns);
 	wfx_answer(answer, plan, next, KVM_WFX_BOOST_HANDBACK);
 
 	return true;

@@ -10,6 +10,10 @@
 /* A target gets twice as long to answer after each check */
 #define MAX_CHECKS	6
 
+/* A sender that is not eligible becomes so within about a time slice */
+#define REPROMPT_NS	WFX_US(100)
+#define MAX_RETRIES	40
+
 /* @woken: the SGI found its target idle, so it mostly brings work and expects no answer */
 bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken)
 {
@@ -21,12 +25,13 @@ void wfx_debt_begin(struct wfx_debt *debt, const struct wfx_settings *s, u64 now
 	debt->answer_ns = clamp(debt->answer_ns ?: s->switch_ns, s->switch_ns / 4, s->switch_ns);
 	debt->check_at = now + debt->answer_ns;
 	debt->checks = 0;
+	debt->retries = 0;
 }
 
 /* A check that is late wastes the rest of its time. One that is early costs an exit and a check. */
 static void learn(struct wfx_debt *debt, bool in_time)
 {
-	if (!debt->checks)
+	if (!debt->checks && !debt->retries)
 		debt->answer_ns += in_time ? -(debt->answer_ns / 32) : debt->answer_ns / 4;
 }
 
@@ -52,4 +57,15 @@ enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_vie
 		debt->check_at = now + (debt->answer_ns << ++debt->checks);
 
 	return debt->checks < MAX_CHECKS ? WFX_DEBT_KEEP : WFX_DEBT_DROP;
+}
+
+/* The sender was prompted too early, and would wait for its CPU's next tick */
+bool wfx_debt_retry(struct wfx_debt *debt, u64 now)
+{
+	if (now >= debt->check_at || !debt->retries) {
+		debt->check_at = now + REPROMPT_NS;
+		debt->retries++;
+	}
+
+	return debt->retries <= MAX_RETRIES;
 }

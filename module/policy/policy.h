@@ -280,7 +280,7 @@ bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, u64 now);
 struct wfx_debt {
 	u64 check_at;
 	u32 answer_ns;
-	u8 checks;
+	u8 checks, retries;
 };
 
 /* @displaced: it lost its CPU in kernel mode, and did not choose to */
@@ -302,6 +302,7 @@ enum wfx_repay { WFX_DEBT_SEARCH, WFX_DEBT_KEEP, WFX_DEBT_DROP, WFX_TO_TARGET, W
 
 bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken);
 void wfx_debt_begin(struct wfx_debt *debt, const struct wfx_settings *s, u64 now);
+bool wfx_debt_retry(struct wfx_debt *debt, u64 now);
 enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_view *view, u64 now);
 
 static inline bool wfx_tracks_sgis(const struct wfx_settings *s)

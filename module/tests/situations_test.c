@@ -319,6 +319,22 @@ static void a_debt_is_given_up(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, checks, MAX_CHECKS);
 }
 
+/* Exits in between are tries too, and do not count */
+static void a_sender_is_prompted_for_a_time_slice(struct kunit *test)
+{
+	struct wfx_debt debt = {};
+	u64 now = NOW;
+
+	wfx_debt_begin(&debt, &defaults, now);
+	while (wfx_debt_retry(&debt, now) && now < 2 * NOW)
+		now += WFX_US(10);
+	KUNIT_EXPECT_EQ(test, now - NOW, WFX_MS(4));
+
+	wfx_debt_begin(&debt, &defaults, now);
+	KUNIT_EXPECT_TRUE(test, wfx_debt_retry(&debt, now));
+	KUNIT_EXPECT_EQ(test, debt.check_at, now + WFX_US(100));
+}
+
 static void convoys(struct kunit *test)
 {
 	const unsigned long wfe = 0x10000;
@@ -644,6 +660,7 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(handing_back),
 	KUNIT_CASE(the_time_to_answer_is_learnt),
 	KUNIT_CASE(a_debt_is_given_up),
+	KUNIT_CASE(a_sender_is_prompted_for_a_time_slice),
 	KUNIT_CASE(convoys),
 	KUNIT_CASE(safe_points),
 	KUNIT_CASE(a_park_is_renewed_beside_a_queue),

@@ -57,14 +57,14 @@ static unsigned int over_boosts(struct wfx_vm *vm, const char *event, const char
 
 /*
  * Only those boosts do so that find their target eligible. The IPI is from resched_curr(),
- * which Linux 6.12 shows as sched_handover().
+ * which Linux 6.12 shows as resched_for_buddy().
  */
 WFX_TEST(placement, other_cpu_reschedules)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_waiter);
 
 	wfx_need_part("handover");
-	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=*sched_[ch]*") > BOOSTS / 10);
+	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=resched_[cf]*") > BOOSTS / 10);
 }
 
 /* Its caller stays on the other CPU, so that a park would only feed the hog. */

@@ -116,7 +116,7 @@ test_limit_of_ipis_is_one_guest_with_all_the_work()
 {
 	in_suite 'plan("vms-ipis-4x4on4", "limit"); plan("vms-spinlock-2x4on4", "limit")'
 	holds out '^limit \| --vcpus 4 --pin \|$'
-	holds out "^sample limit ask '.* bench-membarrier 2000'$"
+	holds out "^sample limit ask '.* bench-membarrier 4000'$"
 	holds out '^limit \| --vcpus 2 --vcpus 2 \|$'
 }
 
