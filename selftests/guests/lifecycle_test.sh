@@ -130,10 +130,21 @@ test_cpu_hotplug_with_real_time_vcpus()
 	stop
 }
 
-# each_vcpu_has_parked TIMES
-each_vcpu_has_parked()
+# stays_asleep THREAD
+stays_asleep()
 {
-	awk -v times="$1" '$7 < times { exit 1 }' "$vm/vcpu_stats"
+	ran=$(cat "/proc/$1/schedstat")
+	sleep 0.5
+	[ "$(cat "/proc/$1/schedstat")" = "$ran" ]
+}
+
+# each_vcpu_halts_or_has_parked TIMES: a CPU that Linux has stopped loops over WFE and WFI, and
+# halts unless an interrupt is pending.
+each_vcpu_halts_or_has_parked()
+{
+	while read -r _ thread _ _ _ _ parks _; do
+		[ "$parks" -ge "$1" ] || stays_asleep "$thread" || return
+	done <"$vm/vcpu_stats"
 }
 
 # It finds no root, and then stays in mdelay().
@@ -144,7 +155,7 @@ test_panicked_guest_gives_its_cpu_up()
 		-append console=ttyAMA0 &
 	await grep -qs 'end Kernel panic' "$dir/console"
 	await has_one_vm
-	await each_vcpu_has_parked 500
+	await each_vcpu_halts_or_has_parked 500
 }
 
 run_tests "$@"
