@@ -181,7 +181,7 @@ def main() -> int:
     if args.list:
         for case in CASES.values():
             print(textwrap.fill(report.describe(case), 100, subsequent_indent=" " * 34,
-                                initial_indent=f"{'*' if case.headline else ' '} {case.name:32}"))
+                                initial_indent=f"{'*' if case.headline else ' '} {case.name:31} "))
         return 0
     if args.program:
         return run_program(args)
