@@ -9,6 +9,12 @@ struct search {
 	unsigned int nr, next, end, budget;
 };
 
+/* Successive searches start in different places among @nr, so that none is left out */
+static unsigned int next_start(struct wfx_vcpu *v, unsigned int nr)
+{
+	return reciprocal_scale(hash_32(++v->cursor, 32), nr);
+}
+
 static struct search search_start(struct wfx_vcpu *v, enum wfx_set set)
 {
 	unsigned int nr = wfx_nr_vcpus(v->vm), first = 0;
@@ -16,9 +22,8 @@ static struct search search_start(struct wfx_vcpu *v, enum wfx_set set)
 	if (!wfx_any(v->vm, set))
 		return (struct search){};
 
-	/* Successive searches start in different places, so that none is left out */
 	if (nr > WFX_SEARCH_LIMIT + 1)
-		first = reciprocal_scale(hash_32(++v->cursor, 32), nr);
+		first = next_start(v, nr);
 
 	return (struct search){ v, v->vm->sets[set], nr, first, first + nr, WFX_SEARCH_LIMIT };
 }
@@ -198,7 +203,7 @@ int wfx_find_vacant_cpu(struct wfx_vcpu *v, struct task_struct *task)
 	}
 
 	/* The scheduler may refuse some of them every time */
-	for_each_cpu_wrap(cpu, vacant, reciprocal_scale(hash_32(++v->cursor, 32), nr_cpu_ids)) {
+	for_each_cpu_wrap(cpu, vacant, next_start(v, nr_cpu_ids)) {
 		if (kvm_wfx_cpu_runnable(cpu) <= here)
 			return cpu;
 		if (!--budget)
