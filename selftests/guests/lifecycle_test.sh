@@ -133,7 +133,7 @@ test_cpu_hotplug_with_real_time_vcpus()
 # stays_asleep THREAD
 stays_asleep()
 {
-	ran=$(cat "/proc/$1/schedstat")
+	ran=$(cat "/proc/$1/schedstat") || return
 	sleep 0.5
 	[ "$(cat "/proc/$1/schedstat")" = "$ran" ]
 }
