@@ -9,7 +9,7 @@
 
 /* So many quick waits, with at most this between them, earn an untrapped WFE for this long */
 #define QUICK_STREAK	4
-#define QUICK_GAP_NS(s)	((s)->switch_ns * 3 / 2)
+#define QUICK_GAP_NS(s)	(4 * (s)->switch_ns)
 #define QUICK_LEASE_NS	WFX_US(200)
 
 const char *const wfx_reason_names[WFX_NR_REASONS] = {

@@ -18,7 +18,7 @@
 
 /* These follow from the cost of a switch */
 #define ANSWER_NS	WFX_US(8)
-#define GAP_NS		WFX_US(12)
+#define GAP_NS		WFX_US(32)
 
 /* These two go with a table called "rows" */
 #define for_each_row() \
