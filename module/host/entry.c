@@ -180,7 +180,8 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	unsigned int runnable = kvm_wfx_cpu_runnable(smp_processor_id());
 	struct wfx_vcpu *v = wfx_current(p, vcpu);
 	bool crowded = runnable > 1, waiters = wfx_any(v->vm, WFX_WAITING);
-	bool displaced = wfx_any(v->vm, WFX_DISPLACED), needed = crowded || displaced;
+	bool displaced = wfx_any(v->vm, WFX_DISPLACED), stock_wfe = entry->trap[KVM_WFX_WFE];
+	bool needed = (crowded && !v->cannot_yield) || displaced;
 	u64 starved = needed ? READ_ONCE(v->vm->starved_until) : starved_until(v->vm);
 	unsigned long elapsed = jiffies - v->entered_at;
 
@@ -217,7 +218,8 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		exit_by(entry, give_way(v, runnable));
 
 	if (wfx_rests(&v->habits, &v->settings, (struct wfx_rest_view){
-			v->stands_back, v->metered, v->halted, crowded, waiters, wfx_may_doze(v) }))
+			v->stands_back, v->metered, v->halted, crowded, waiters, wfx_may_doze(v),
+			v->cannot_yield && stock_wfe && !entry->trap[KVM_WFX_WFE] }))
 		rest(v, entry, crowded);
 	else
 		entry->quiet = wfx_is_quiet(&v->settings, entry->trap[KVM_WFX_WFE],

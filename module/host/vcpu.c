@@ -68,6 +68,7 @@ void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 	wfx_sampler_stop(&v->sampler);
 	wfx_end_doze(v);
 	WRITE_ONCE(v->stands_back, false);
+	v->cannot_yield = false;
 	v->apart = false;
 }
 
@@ -123,6 +124,8 @@ void __wfx_check_reach(struct wfx_vcpu *v)
 	/* One rest can follow another, with no halt seen in between */
 	v->metered = sched != KVM_WFX_SCHED_FAIR;
 	WRITE_ONCE(v->stands_back, wfx_stands_back(&view));
+	v->cannot_yield = v->stands_back && sched == KVM_WFX_SCHED_REALTIME &&
+			  wfx_waits_are_ours(&v->settings);
 	v->apart = !view.meets_sibling && !v->stands_back;
 	v->recheck_at = jiffies + msecs_to_jiffies(WFX_RECHECK_MS(wfx_nr_vcpus(v->vm)));
 }

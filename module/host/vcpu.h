@@ -60,6 +60,7 @@ struct wfx_vcpu {
 	u64 run_delay;		/* of its thread */
 	u64 preempted_at;	/* 0 unless it left for another task */
 
+	bool cannot_yield;		/* it is real-time, and its waits are left to mainline */
 	bool direct_irqs, metered;	/* as in wfx_wfi_view, when last looked up */
 	bool doze_read;			/* the wait in which it dozes could be read */
 	u16 cursor;			/* where the next search starts */

@@ -634,6 +634,7 @@ struct wfx_reach_view {
 /* A vCPU at an entry. @waiters: a sibling is in a recognised wait. */
 struct wfx_rest_view {
 	bool stands_back, metered, halted, crowded, waiters, may_doze;
+	bool spared;		/* mainline would trap its WFE, although it cannot yield */
 };
 
 bool wfx_stands_back(const struct wfx_reach_view *view);

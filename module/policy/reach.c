@@ -63,6 +63,9 @@ bool wfx_rests(struct wfx_habits *h, const struct wfx_settings *s, struct wfx_re
 		useless = !(++h->crowded_exits % HABIT) && view.stands_back;
 	}
 
+	if (view.spared && !view.halted)
+		return false;
+
 	/* In a rest KVM would obey no other setting */
 	return useless && !view.may_doze && s->wfe == WFX_TRAP_AUTO && wfx_waits_are_ours(s) &&
 	       !s->pv && (s->wfi == WFX_TRAP_AUTO || s->wfi == WFX_TRAP_STOCK);

@@ -606,6 +606,8 @@ static void rests(struct kunit *test)
 		{ true, {}, { true, HABIT } },
 		{ false, { .waiters = true }, { true, HABIT } },
 		{ true, { .stands_back = true, .metered = true } },
+		{ false, { .stands_back = true, .metered = true, .spared = true } },
+		{ true, { .stands_back = true, .metered = true, .spared = true, .halted = true } },
 		{ false, { .metered = true } },
 		{ false, { .stands_back = true, .crowded = true } },
 		{ true, { .stands_back = true, .crowded = true }, { .crowded_exits = HABIT - 1 } },

@@ -132,8 +132,8 @@ FLOATING_TEXT = "2 vCPUs float on 2 CPUs, with a busy host task on each."
 FLOATING = (
     replace(beside("floating-busy-hackbench", FLOATING_TEXT, "--vcpus 2", hackbench(20), reps=16,
                    setup="start_busy_loops"), seeds=ERRATIC),
-    beside("floating-busy-ipis", FLOATING_TEXT, "--vcpus 2", cut_short(ipis(2000), 200), reps=8,
-           setup="start_busy_loops"),
+    replace(beside("floating-busy-ipis", FLOATING_TEXT, "--vcpus 2", cut_short(ipis(2000), 200),
+                   reps=8, setup="start_busy_loops"), seeds=ERRATIC),
     two_vms("floating-vms-ipis", "both floating", "--vcpus 2", cut_short(ipis(2000), 200), 8),
 )
 
