@@ -48,7 +48,6 @@ struct kvm_wfx_vcpu {
 };
 
 struct kvm_vcpu_arch {
-	int pid;
 	struct kvm_wfx_vcpu wfx;
 };
 
@@ -62,6 +61,7 @@ struct kvm_vcpu_stat {
 struct kvm_vcpu {
 	struct kvm *kvm;
 	int vcpu_idx;
+	struct pid *pid;
 	bool scheduled_out;
 	struct kvm_vcpu_arch arch;
 	struct kvm_vcpu_stat stat;
@@ -240,7 +240,7 @@ SEC("tp_btf/kvm_directed_yield")
 int BPF_PROG(directed_yield, struct kvm_vcpu *target)
 {
 	__u64 now = bpf_ktime_get_ns();
-	int tid = target->arch.pid;
+	int tid = BPF_CORE_READ(target, pid, numbers[0].nr);
 	struct key key = {};
 
 	if (target->scheduled_out && is_traced(target, &key))
