@@ -201,14 +201,25 @@ static struct wfx_vm *start_parker(void)
 	return vm;
 }
 
+/* For a vCPU 0 whose WFE may not trap. */
+static bool acts_over_loops(struct wfx_vm *vm)
+{
+	u64 before = policy_acts(vm);
+
+	wfx_await_more(&vm->vcpu[0].guest->loops, 20 * BOOSTS);
+	return policy_acts(vm) > before;
+}
+
 /* A park would give the CPU to a lower class, for a sibling that needs no help to get one. */
 WFX_TEST(placement, real_time_with_cpus_enough_is_left_to_mainline)
 {
 	struct wfx_vm *vm = start_parker();
 
 	wfx_thread_make_fifo(vm->vcpu[0].thread);
+	WFX_AWAIT(acts_over_loops(vm));
+
 	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
-	WFX_AWAIT(!acts_over_waits(vm));
+	WFX_AWAIT(!acts_over_loops(vm));
 }
 
 /* Its siblings lack quota, not CPUs. The second hog keeps WFE trapping wherever it runs. */
