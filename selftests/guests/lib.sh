@@ -19,6 +19,11 @@ die()
 	exit 1
 }
 
+same()
+{
+	[ "$1" = "$2" ] || die "'$1' is not '$2'"
+}
+
 # await COMMAND...: the limit only turns a hang into a failure.
 await()
 {
@@ -80,9 +85,9 @@ grows()
 stays()
 {
 	inside torture_advances
-	before=$(cd "$vm/stats" && cat "$@")
+	before=$(cd "$vm/stats" && grep -H . "$@")
 	inside torture_advances
-	[ "$(cd "$vm/stats" && cat "$@")" = "$before" ] || die "one of these has changed: $*"
+	same "$(cd "$vm/stats" && grep -H . "$@")" "$before"
 }
 
 start_loaded()

@@ -34,11 +34,6 @@ lacks()
 	! grep -E -- "$2" "$dir/$1" || die "'$2' is there"
 }
 
-same()
-{
-	[ "$1" = "$2" ] || die "'$1' is not '$2'"
-}
-
 # has VM KNOB=VALUE...: as sysfs itself says.
 has()
 {
