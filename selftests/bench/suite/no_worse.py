@@ -78,7 +78,7 @@ def on_three(case: Case) -> Case:
     """The smallest pinned VM that the policy does not leave to mainline."""
     return replace(case, name=f"{case.name}-3", description=f"{case.name} with 3 vCPUs on 3 CPUs.",
                    cpus=3, guests=("--vcpus 3 --pin",) * len(case.guests),
-                   seeds=ERRATIC if "hackbench" in case.name else (1,))
+                   seeds=ERRATIC if "hackbench" in case.name else case.seeds)
 
 
 def steal(cpus: int) -> Case:
@@ -113,8 +113,8 @@ QUOTAS = (
 )
 
 PINNING: tuple[Case, ...] = (
-    loaded("pinned", "2 vCPUs pinned 1:1 on CPUs of their own.", (PINNED,),
-           spinlock(40000), ipis(4000), reps=5),
+    replace(loaded("pinned", "2 vCPUs pinned 1:1 on CPUs of their own.", (PINNED,),
+                   spinlock(40000), ipis(4000), reps=5), seeds=ERRATIC),
     replace(beside("pinned-busy-hackbench", BUSY_TEXT, PINNED, hackbench(30), reps=8,
                    setup="start_busy_loops"), seeds=ERRATIC),
     beside("pinned-busy-spinlock", BUSY_TEXT, PINNED, spinlock(60000), reps=10,
