@@ -63,6 +63,45 @@ WFX_TEST(boost, user_mode_alone_is_no_reason)
 	EXPECT_EQ(0, boosts(vm));
 }
 
+/* KVM counts it as a pending interrupt that this differs from what the timer says. */
+static bool exits_with_a_stale_timer_level(struct wfx_vm *vm, u64 goal)
+{
+	WRITE_ONCE(vm->vcpu[1].kvm->run->s.regs.device_irq_level, KVM_ARM_DEV_EL1_VTIMER);
+	return wfx_stat(vm, "wfe_exits") >= goal;
+}
+
+static void ignore_irq(struct ex_regs *regs)
+{
+}
+
+static bool boosted_for_a_pulse(struct wfx_vm *vm)
+{
+	u32 line = KVM_ARM_IRQ_TYPE_CPU << KVM_ARM_IRQ_TYPE_SHIFT | 1 << KVM_ARM_IRQ_VCPU_SHIFT;
+
+	kvm_irq_line(vm->kvm, line, 1);
+	usleep(WFX_POLL_US);
+	kvm_irq_line(vm->kvm, line, 0);
+	return wfx_stat(vm, "boost_pending");
+}
+
+/* Only a vCPU's own thread may sample its timers: they can be in a CPU's registers. */
+WFX_TEST(boost, without_a_gic_only_the_lines_count)
+{
+	struct wfx_vm *vm;
+
+	setenv("WFX_NO_GIC", "1", 1);
+	vm = start_beside_busy("pending", WFX_USER);
+	for (int i = 0; i < CALLS; i++) {
+		u64 goal = wfx_stat(vm, "wfe_exits") + EXITS;
+
+		WFX_AWAIT(exits_with_a_stale_timer_level(vm, goal));
+	}
+	EXPECT_EQ(0, wfx_stat(vm, "boost_pending"));
+
+	vm_install_exception_handler(vm->kvm, VECTOR_IRQ_LOWER_64, ignore_irq);
+	WFX_AWAIT(boosted_for_a_pulse(vm));
+}
+
 WFX_TEST(boost, fallback_uses_the_heuristic)
 {
 	struct wfx_vm *vm = create(2, "waiter");
