@@ -23,18 +23,19 @@ stop_scheduler()
 	await grep -qx disabled /sys/kernel/sched_ext/state
 }
 
+# Parks do not stop: a waiter dozes if the holder is kept off the CPUs for long.
 test_policy_stands_back()
 {
 	start
 	inside 'torture_start spin_lock'
-	grows parked_ns
+	grows boost_word
 
 	start_scheduler
-	stays parked_ns wait_recognised boost_word boost_ipi handback moved gave_way
+	stays boost_word boost_ipi handback moved gave_way
 	grows wfe_exits
 
 	stop_scheduler
-	grows parked_ns
+	grows boost_word
 	inside torture_stop
 }
 
