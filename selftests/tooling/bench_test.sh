@@ -128,6 +128,14 @@ test_cases_set_the_speed_and_the_cost_of_a_switch()
 	holds out ' --cpus 1 --speed 0.5 --switch-cost 20000 '
 }
 
+test_seeds_take_the_turns_in_rotation()
+{
+	in_suite 'for seed in 1, 2, 3, 4:
+    print(*rig.command_for(CASES["no-worse-pinned-3"], [":"], seed, "default"))'
+	grep -oP -- '--turn \K\d+' out | xargs >turns
+	equals turns '4 3 5 4'
+}
+
 test_worst_repetition_meets_the_median_of_the_limit()
 {
 	in_suite 'print(report.rst({

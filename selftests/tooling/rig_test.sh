@@ -141,6 +141,7 @@ test_bad_options()
 		      '--nodes 0' '--nodes 17' '--nodes two' '--cores big' \
 		      '--speed 0' '--speed 65' '--speed 1.234' '--speed 1,5' \
 		      '--switch-cost -1' '--switch-cost 2us' '--switch-cost 2000' \
+		      '--turn 0' '--turn 1001' '--turn 4' \
 		      '--frobnicate'; do
 		# shellcheck disable=SC2086
 		expect 2 rig $option
@@ -303,6 +304,18 @@ test_switch_cost()
 		near $((switch - free_switch)) 50000 "what a switch loses"
 		((same - free_same < 2500)) || fail "an entry of the same vCPU takes longer"
 	done <figures
+}
+
+# With turns this long, an IPI and its answer are nearly all waiting for the other CPU's.
+test_turn()
+{
+	local turn
+
+	for turn in 20 40; do
+		expect 0 rig --counted --turn $turn -- bench-membarrier 200
+		sed 's/.*call_ns=//' out >"at-$turn"
+	done
+	near "$(<at-40)" $(($(<at-20) * 2)) "an IPI with turns twice as long"
 }
 
 run_tests "$@"

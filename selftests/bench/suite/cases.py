@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from .hosts import HOSTS, on_other_machines
 from .model import MAINLINE, VHOST, BenchError, Case, Target
-from .no_worse import NO_WORSE
+from .no_worse import NO_WORSE, no_loss
 from .spinning import SPINNING
 from .without import leaving_out
 
@@ -247,6 +247,9 @@ EXITS = (
               " cost of falling back."),
     exit_cost("all-waiting", "wait all", "All vCPUs wait for a word that never changes."
               " This includes the time that they choose to spin, and switching between them."),
+    Case("exit-ordinary", "Instructions for a hypercall of a bare VM that is alone on its CPU: what"
+         " the module adds to an exit that it has no interest in.",
+         1, (), "exit_cost hvc hvc 1 1", (no_loss("hvc_insns"),), metrics=("hvc_insns",)),
     Case("exit-unloaded", "Instructions for a WFE exit and a hypercall of a bare VM, under the"
          " patched kernel without the module (default) and under the unpatched one.",
          1, (), "exit_kinds",

@@ -99,6 +99,7 @@ class Case:
     take those commands in turn, and `measure` only warms up. With `switches`, the module is the
     one that can leave mechanisms out. `limit` has the guests and commands of the limit, where
     fewer vCPUs do not make it. `speed`, `switch_ns` and `program` are the rig's options.
+    Its seeds take the values of the rig's --turn from `turns`, in rotation.
     `packaged` names a program that scripts/setup fetches, alone or in an archive.
     """
 
@@ -124,5 +125,6 @@ class Case:
     limit: "Case | None" = None
     speed: float = 1
     switch_ns: int = 0
+    turns: tuple[int, ...] = ()
     program: Path | None = None
     packaged: str = ""

@@ -9,6 +9,8 @@ from .model import MAINLINE, VHOST, Case, Target
 FLOOR = 0.97
 # The seeds of a case in which one boot differs from another by more than the policies do
 ERRATIC = (1, 2, 3)
+# An IPI between running vCPUs takes a whole number of turns, so one length can hide or magnify a cost
+TURNS = (4, 3, 5)
 MORE_IS_BETTER = ("rate_per_s", "neighbour_work_pct", "steal_accuracy_pct")
 
 
@@ -114,7 +116,7 @@ QUOTAS = (
 
 PINNING: tuple[Case, ...] = (
     replace(loaded("pinned", "2 vCPUs pinned 1:1 on CPUs of their own.", (PINNED,),
-                   spinlock(40000), ipis(4000), reps=5), seeds=ERRATIC),
+                   spinlock(40000), ipis(4000), reps=5), seeds=ERRATIC, turns=TURNS),
     replace(beside("pinned-busy-hackbench", BUSY_TEXT, PINNED, hackbench(30), reps=8,
                    setup="start_busy_loops"), seeds=ERRATIC),
     beside("pinned-busy-spinlock", BUSY_TEXT, PINNED, spinlock(60000), reps=10,

@@ -98,6 +98,7 @@ def command_for(case: Case, steps: Sequence[str], seed: int, kernel: str) -> lis
     return [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), "--kernel", kernel,
             "--cpus", str(case.cpus), "--speed", f"{case.speed:g}",
             "--switch-cost", str(case.switch_ns),
+            *(["--turn", str(case.turns[(seed - 1) % len(case.turns)])] if case.turns else []),
             *(["--program", str(case.program)] if case.program else
               ["--timeout", str(int(SECONDS_A_STEP * len(steps) * max(case.speed, 1)))]),
             *(options_for_packaged(case.packaged) if case.packaged else []),
