@@ -84,8 +84,10 @@ test_no_worse_ratios_are_below_1_for_a_loss()
 {
 	in_suite 'print(report.rst({
     "no-worse-ticket-lock": result("round_ns", mainline=[9, 11], ours=[20, 20]),
+    "no-worse-quota-busy": result("spinlock_ns", mainline=[10, 30], ours=[20, 60]),
     "no-worse-vhost": result("rate_per_s", mainline=[100], ours=[80])}))'
 	holds out '^ticket-lock +round +10 ns +20 ns +0.500 ± 0.050$'
+	holds out '^quota-busy +spinlock +20 ns +40 ns +0.500 ± 0.000$'
 	holds out '^vhost +rate +100/s +80/s +0.800 ± 0.000$'
 }
 

@@ -82,9 +82,15 @@ def verdicts(results: dict[str, Result], tuning: bool = False) -> Table:
     return rows
 
 
-def relative_error(runs: list[float]) -> float:
-    """The standard error of the mean, as a part of the mean."""
-    return stdev(runs) / math.sqrt(len(runs)) / fmean(runs) if len(runs) > 1 and any(runs) else 0
+def relative_error(first: list[float], second: list[float]) -> float:
+    """The standard error of the ratio of two means, as a part of that ratio.
+
+    The runs of one round are a pair, so what their boot does to both cancels out.
+    """
+    if len(first) < 2 or not any(first) or not any(second):
+        return 0
+    gaps = [one / fmean(first) - other / fmean(second) for one, other in zip(first, second)]
+    return stdev(gaps) / math.sqrt(len(gaps))
 
 
 def no_worse(results: dict[str, Result]) -> Table:
@@ -95,7 +101,7 @@ def no_worse(results: dict[str, Result]) -> Table:
             samples = results[case.name]["samples"]
             sides = [values(samples, policy, target.metric) for policy in ("mainline", "ours")]
             if all(sides) and (ratio := target.figure(samples, "ours")) is not None:
-                error = ratio * math.hypot(*map(relative_error, sides))
+                error = ratio * relative_error(*sides)
                 rows.append([case.name.removeprefix("no-worse-"), label(target.metric),
                              *(quantity(target.metric, target.summary(runs)) for runs in sides),
                              f"{ratio:.3f} ± {error:.3f}"])
