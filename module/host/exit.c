@@ -53,11 +53,6 @@ static bool must_stay(struct wfx_vcpu *v)
 	return v->settings.defer_ns && kvm_wfx_test(vcpu_of(v), KVM_WFX_HOLDS_LOCK);
 }
 
-static bool others_displaced(struct wfx_vm *vm, struct wfx_vcpu *sender)
-{
-	return wfx_count(vm, WFX_DISPLACED) > wfx_is(vm, sender, WFX_DISPLACED);
-}
-
 static enum wfx_call call_back(struct wfx_vcpu *v, struct wfx_vcpu *sender, struct wfx_vcpu *next,
 			       u64 now)
 {
@@ -66,8 +61,7 @@ static enum wfx_call call_back(struct wfx_vcpu *v, struct wfx_vcpu *sender, stru
 	/* A target that has not taken this CPU cannot pass it on to the sender */
 	if (call != WFX_CALL_HERE && next != sender)
 		call = wfx_call(v, sender, KVM_WFX_BOOST_HANDBACK);
-	if (call == WFX_CALL_TOO_EARLY &&
-	    wfx_debt_retry(&v->debt, others_displaced(v->vm, sender), now))
+	if (call == WFX_CALL_TOO_EARLY && wfx_debt_retry(&v->debt, now))
 		v->creditor = sender;
 
 	return call;
@@ -120,7 +114,7 @@ static struct wfx_plan leave_queue(struct wfx_vcpu *v, u32 limit, bool after_sto
 {
 	struct wfx_waiters waiters = wfx_survey(v);
 	struct wfx_safe_view view = {
-		.waiters = wfx_count(v->vm, WFX_WAITING),
+		.waiters = bitmap_weight(v->vm->sets[WFX_WAITING], wfx_nr_vcpus(v->vm)),
 		.handover = wfx_parts & KVM_WFX_PART_HANDOVER,
 	};
 

@@ -125,11 +125,6 @@ static inline void wfx_mark(struct wfx_vm *vm, struct wfx_vcpu *any, enum wfx_se
 		assign_bit(vcpu_of(any)->vcpu_idx, vm->sets[set], in);
 }
 
-static inline unsigned int wfx_count(struct wfx_vm *vm, enum wfx_set set)
-{
-	return bitmap_weight(vm->sets[set], wfx_nr_vcpus(vm));
-}
-
 static inline bool wfx_any(struct wfx_vm *vm, enum wfx_set set)
 {
 	for (unsigned int i = 0; i < BITS_TO_LONGS(wfx_nr_vcpus(vm)); i++) {

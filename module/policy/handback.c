@@ -59,15 +59,9 @@ enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_vie
 	return debt->checks < MAX_CHECKS ? WFX_DEBT_KEEP : WFX_DEBT_DROP;
 }
 
-/*
- * The sender was prompted too early, and would wait for its CPU's next tick. That is best
- * while other siblings wait for theirs: it would start its turn out of step with them.
- */
-bool wfx_debt_retry(struct wfx_debt *debt, bool others_displaced, u64 now)
+/* The sender was prompted too early, and would wait for its CPU's next tick */
+bool wfx_debt_retry(struct wfx_debt *debt, u64 now)
 {
-	if (others_displaced)
-		return false;
-
 	if (now >= debt->check_at || !debt->retries) {
 		debt->check_at = now + REPROMPT_NS;
 		debt->retries++;

@@ -302,7 +302,7 @@ enum wfx_repay { WFX_DEBT_SEARCH, WFX_DEBT_KEEP, WFX_DEBT_DROP, WFX_TO_TARGET, W
 
 bool wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken);
 void wfx_debt_begin(struct wfx_debt *debt, const struct wfx_settings *s, u64 now);
-bool wfx_debt_retry(struct wfx_debt *debt, bool others_displaced, u64 now);
+bool wfx_debt_retry(struct wfx_debt *debt, u64 now);
 enum wfx_repay wfx_choose_repay(struct wfx_debt *debt, const struct wfx_debt_view *view, u64 now);
 
 static inline bool wfx_tracks_sgis(const struct wfx_settings *s)

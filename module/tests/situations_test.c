@@ -326,21 +326,13 @@ static void a_sender_is_prompted_for_a_time_slice(struct kunit *test)
 	u64 now = NOW;
 
 	wfx_debt_begin(&debt, &defaults, now);
-	while (wfx_debt_retry(&debt, false, now) && now < 2 * NOW)
+	while (wfx_debt_retry(&debt, now) && now < 2 * NOW)
 		now += WFX_US(10);
 	KUNIT_EXPECT_EQ(test, now - NOW, WFX_MS(4));
 
 	wfx_debt_begin(&debt, &defaults, now);
-	KUNIT_EXPECT_TRUE(test, wfx_debt_retry(&debt, false, now));
+	KUNIT_EXPECT_TRUE(test, wfx_debt_retry(&debt, now));
 	KUNIT_EXPECT_EQ(test, debt.check_at, now + WFX_US(100));
-}
-
-static void a_sender_is_not_prompted_ahead_of_its_siblings(struct kunit *test)
-{
-	struct wfx_debt debt = {};
-
-	wfx_debt_begin(&debt, &defaults, NOW);
-	KUNIT_EXPECT_FALSE(test, wfx_debt_retry(&debt, true, NOW));
 }
 
 static void convoys(struct kunit *test)
@@ -671,7 +663,6 @@ static struct kunit_case situation_cases[] = {
 	KUNIT_CASE(the_time_to_answer_is_learnt),
 	KUNIT_CASE(a_debt_is_given_up),
 	KUNIT_CASE(a_sender_is_prompted_for_a_time_slice),
-	KUNIT_CASE(a_sender_is_not_prompted_ahead_of_its_siblings),
 	KUNIT_CASE(convoys),
 	KUNIT_CASE(safe_points),
 	KUNIT_CASE(a_park_is_renewed_beside_a_queue),
