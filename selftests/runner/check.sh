@@ -114,8 +114,6 @@ run_groups()
 	local group
 
 	choose_from "$@"
-	# It named the groups, and means something else to the targets that a test makes.
-	unset ONLY
 	tmp=$(mktemp -d)
 	trap 'rm -rf "$tmp"' EXIT
 	touch "$tmp/verdicts" "$tmp/summary"

@@ -10,6 +10,9 @@ set -uo pipefail
 # shellcheck source=scripts/lib/build.sh
 . "$TOP/scripts/lib/build.sh"
 
+# "make check" exports its choice of groups, which other targets would take for their own.
+unset ONLY
+
 choose_linux
 KERNEL=$(kernel_dir default)
 

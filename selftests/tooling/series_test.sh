@@ -7,7 +7,7 @@
 # shellcheck source=selftests/tooling/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-unset KDIR ONLY
+unset KDIR
 export LINUX=$SERIES_VERSION
 export GIT_AUTHOR_NAME=Test GIT_AUTHOR_EMAIL=test@example.org
 export GIT_COMMITTER_NAME=Test GIT_COMMITTER_EMAIL=test@example.org
