@@ -11,18 +11,17 @@ endif
 
 obj-m += kvm_wfx.o
 kvm_wfx-y := module/main.o \
-	$(addprefix module/policy/, abreast.o convoy.o cost.o decode.o defer.o doze.o handback.o \
-		loop.o machine.o memory.o reach.o sample.o share.o trap.o wait.o) \
-	$(addprefix module/host/, act.o doze.o entry.o exit.o halt.o read.o sample.o siblings.o \
-		vcpu.o wait.o) \
+	$(addprefix module/policy/, decode.o doze.o entry.o idle.o loop.o machine.o memory.o \
+		names.o timer.o turn.o wait.o) \
+	$(addprefix module/host/, act.o entry.o event.o read.o siblings.o vm.o) \
 	$(addprefix module/ui/, device.o kernel.o knob.o override.o settings.o stats.o sysfs.o \
 		writers.o)
 
 # The source that DKMS gets has no tests
 ifneq ($(and $(CONFIG_KUNIT),$(wildcard $(src)/module/tests)),)
 obj-m += kvm_wfx_kunit.o
-kvm_wfx_kunit-y := $(addprefix module/tests/, decode_test.o decide_test.o doze_test.o \
-	knob_test.o loop_test.o machine_test.o property_test.o situations_test.o timing_test.o)
+kvm_wfx_kunit-y := $(addprefix module/tests/, decide_test.o decode_test.o doze_test.o \
+	knob_test.o loop_test.o machine_test.o property_test.o)
 obj-m += kvm_wfx_wrong.o
 kvm_wfx_wrong-y := module/tests/wrong_policy.o
 endif

@@ -30,8 +30,8 @@ VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/debian/changelog 2>/dev
 
 help:
 	@echo 'On real hardware:'
-	@echo '  apply KDIR=<tree> [ONLY=core|guest]'
-	@echo '                        apply the series, or one part of it, to Linux 6.12.y or 7.3.y'
+	@echo '  apply KDIR=<tree> [ONLY=<part>]'
+	@echo '                        apply the series, or some of it, to Linux 6.12.y or 7.3.y'
 	@echo '  module [KDIR=<tree>]  build kvm_wfx.ko, by default for the running kernel'
 	@echo '  install [DESTDIR=<dir>] [PREFIX=<dir>] [SYSCONFDIR=<dir>] [DKMSDIR=<dir>]'
 	@echo '                        install wfxctl, the libvirt hook and the source for DKMS'

@@ -5,7 +5,6 @@
 
 #include <linux/kvm_host.h>
 #include <linux/preempt.h>
-#include <linux/thread_info.h>
 #include <linux/version.h>
 
 /* For the attributes of a module and the binary ones */
@@ -35,10 +34,8 @@ static inline struct task_struct *wfx_last_task(struct kvm_vcpu *vcpu)
 
 #ifdef CONFIG_ARCH_HAS_PREEMPT_LAZY
 #define wfx_preempts_lazily()	preempt_model_lazy()
-#define wfx_lazy_resched_due()	test_thread_flag(TIF_NEED_RESCHED_LAZY)
 #else
 #define wfx_preempts_lazily()	false
-#define wfx_lazy_resched_due()	false
 #endif
 
 #endif /* KVM_WFX_COMPAT_H */

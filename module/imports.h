@@ -11,17 +11,18 @@
 
 /* The loader would make a trimmed symbol NULL. With strong references, modpost names it. */
 #ifndef CONFIG_TRIM_UNUSED_KSYMS
-#pragma weak kvm_wfx_act
+#pragma weak kvm_wfx_boost
 #pragma weak kvm_wfx_boot_policy
-#pragma weak kvm_wfx_cpu_runnable
+#pragma weak kvm_wfx_give_way
 #pragma weak kvm_wfx_look
+#pragma weak kvm_wfx_nr_runnable
 #pragma weak kvm_wfx_peek
 #pragma weak kvm_wfx_peek_reg
 #pragma weak kvm_wfx_policy_changed
 #pragma weak kvm_wfx_register
-#pragma weak kvm_wfx_sched
 #pragma weak kvm_wfx_test
 #pragma weak kvm_wfx_trace
+#pragma weak kvm_wfx_unpark
 #pragma weak kvm_wfx_unregister
 #pragma weak kvm_wfx_watch
 #endif

@@ -1,13 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Carrying decisions out. No other file asks KVM to do anything to a vCPU's thread. */
+/* Having the policy decide, and carrying that out. No other file acts on a vCPU's thread. */
 
 #include "vcpu.h"
 
-#define ACT(v, ...)	kvm_wfx_act(vcpu_of(v), &(struct kvm_wfx_action){ __VA_ARGS__ })
+void wfx_report(struct wfx_vcpu *v, const struct wfx_action *act)
+{
+	struct kvm_vcpu *vcpu = vcpu_of(v);
 
-/* KVM does this once the callback has returned */
-void wfx_answer(struct kvm_wfx_action *answer, struct wfx_plan plan, struct wfx_vcpu *target,
-		enum kvm_wfx_boost why)
+	switch (act->news) {
+	case WFX_SPIN_WON:
+	case WFX_SPIN_LOST:
+		vcpu->stat.wfx_spin_success += act->news == WFX_SPIN_WON;
+		vcpu->stat.wfx_spin_fail += act->news == WFX_SPIN_LOST;
+		kvm_wfx_trace(vcpu, &(struct kvm_wfx_note){ KVM_WFX_NOTE_SPIN, .spin = {
+			act->window_ns, act->news_ns, act->news == WFX_SPIN_WON } });
+		break;
+	case WFX_IN_TIME:
+	case WFX_OVERRAN:
+		vcpu->stat.wfx_defer_overrun += act->news == WFX_OVERRAN;
+		kvm_wfx_trace(vcpu, &(struct kvm_wfx_note){ KVM_WFX_NOTE_DEFER, .defer = {
+			act->news_ns, act->news == WFX_OVERRAN } });
+		break;
+	default:
+		vcpu->stat.wfx_defer_granted += act->news == WFX_DEFERRED;
+		vcpu->stat.wfx_defer_refused += act->news == WFX_NOT_DEFERRED;
+	}
+}
+
+static void trace_decision(struct wfx_vcpu *v, const struct wfx_view *view,
+			   struct wfx_vcpu *sibling, enum wfx_rule rule)
+{
+	kvm_wfx_trace(vcpu_of(v), &(struct kvm_wfx_note){ KVM_WFX_NOTE_DECISION, .decision = {
+		.state = wfx_state_names[view->state],
+		.rule = wfx_rule_names[rule],
+		.rank = wfx_rank_names[view->rank],
+		.names = wfx_fact_names,
+		.facts = view->facts,
+		.sibling = sibling ? vcpu_of(sibling) : NULL,
+		.ns = view->now - (view->state == WFX_SPINNING ? v->m.wait.start : v->m.turn.start),
+		.pressure = v->m.pressure,
+	} });
+}
+
+static enum kvm_wfx_boost reason_for(enum wfx_rule rule, enum wfx_rank rank)
+{
+	if (rule == WFX_RULE_HAND_BACK)
+		return KVM_WFX_BOOST_HANDBACK;
+	if (rank == WFX_RANK_TARGET)
+		return KVM_WFX_BOOST_IPI;
+	if (rank == WFX_RANK_PENDING)
+		return KVM_WFX_BOOST_PENDING;
+
+	return rank == WFX_RANK_HOLDER || rank == WFX_RANK_BUSY ? KVM_WFX_BOOST_HEURISTIC :
+								  KVM_WFX_BOOST_WORD;
+}
+
+/* Returns what came of it, as a fact */
+static unsigned long call(struct wfx_vcpu *v, struct wfx_vcpu *target,
+			  const struct wfx_view *view, const struct wfx_action *act)
+{
+	enum kvm_wfx_place place = act->verb == WFX_CALL_HERE ? KVM_WFX_HERE :
+				   act->verb == WFX_CALL ? KVM_WFX_NOWHERE : KVM_WFX_ELSEWHERE;
+
+	/* Another vCPU has been quicker */
+	if (!target || (s64)(view->now - xchg(&target->called_at, view->now)) < WFX_CALL_NS)
+		return FACT(ELSEWHERE);
+
+	/* What a sample has found in one vCPU, the next is likely to do too */
+	WRITE_ONCE(target->spins,
+		   v->sampled && view->state == WFX_SPINNING && !wfx_has(view, SEEMS));
+
+	place = kvm_wfx_boost(vcpu_of(v), vcpu_of(target), reason_for(act->rule, view->rank), place,
+			      WFX_CALL_NS);
+	if (place)
+		return place == KVM_WFX_HERE ? FACT(HERE) : FACT(ELSEWHERE);
+
+	WRITE_ONCE(target->called_at, 0);
+
+	return FACT(REFUSED);
+}
+
+/* @view has the vCPU's own facts. KVM carries @answer out once the callback has returned. */
+void wfx_act(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *answer)
 {
 	static const u8 verbs[] = {
 		[WFX_RESUME]	= KVM_WFX_RESUME,
@@ -18,141 +92,72 @@ void wfx_answer(struct kvm_wfx_action *answer, struct wfx_plan plan, struct wfx_
 		[WFX_PASS]	= KVM_WFX_PASS,
 		[WFX_DEFER]	= KVM_WFX_DEFER,
 	};
+	struct wfx_vcpu *sibling = wfx_has(view, OVER) ? NULL : wfx_survey(v, view);
+	struct kvm_vcpu *vcpu = vcpu_of(v);
+	struct wfx_action act;
 
-	answer->verb = verbs[plan.verb];
-	answer->target = plan.verb == WFX_YIELD_TO ? vcpu_of(target) : NULL;
-	answer->why = why;
-	answer->ns = plan.ns;
-	answer->again = plan.again;
-	answer->until = plan.ns;
-}
+	/* These two are dear, and a vCPU that works on needs neither */
+	if (view->state == WFX_RUNNING && !wfx_has(view, SAFE) &&
+	    (view->rank >= WFX_RANK_PENDING || wfx_has(view, RESCHED) || wfx_has(view, ARRIVAL) ||
+	     view->now >= v->m.turn.give_way_at))
+		view->facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_IRQS_MASKED) ||
+				      kvm_wfx_test(vcpu, KVM_WFX_HOLDS_LOCK), CRITICAL);
+	if (!wfx_has(view, OVER) && (wfx_has(view, OWED) || (view->facts & v->wait_facts)))
+		view->facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_IRQ_DUE), IRQ);
 
-/* Returns true if there is a @target, and it was parked */
-bool wfx_unpark(struct wfx_vcpu *v, struct wfx_vcpu *target)
-{
-	return target && ACT(v, KVM_WFX_UNPARK, .target = vcpu_of(target)) == KVM_WFX_DONE;
-}
+	for (;;) {
+		act = wfx_decide(&v->m, view);
+		if (act.news)
+			wfx_report(v, &act);
+		if (act.rule != WFX_RULE_WORK &&
+		    (act.verb != WFX_SPIN || view->now == v->m.wait.at))
+			trace_decision(v, view, sibling, act.rule);
 
-/* @target has work of its own beside an SGI's, and would take turns with the caller */
-static void separate(struct wfx_vcpu *v, struct wfx_vcpu *target, struct task_struct *task)
-{
-	enum kvm_wfx_outcome outcome;
-	int cpu;
+		if (act.verb < WFX_CALL)
+			break;
 
-	if (!wfx_is(v->vm, target, WFX_SUMMONED) || !wfx_is(v->vm, target, WFX_DISPLACED) ||
-	    !wfx_separates(&v->separation, wfx_nr_vcpus(v->vm), ktime_get_ns()))
-		return;
-
-	wfx_unpark(v, target);
-	cpu = wfx_find_vacant_cpu(v, task);
-	if (cpu < 0)
-		return;
-
-	outcome = ACT(v, KVM_WFX_SEPARATE, .target = vcpu_of(target), .cpu = cpu);
-	if (outcome == KVM_WFX_DONE) {
-		WRITE_ONCE(target->last_cpu, cpu);
-		wfx_separated(&v->separation);
+		if (act.verb == WFX_GIVE_WAY) {
+			view->facts &= ~FACT(ARRIVAL);
+			kvm_wfx_give_way(vcpu, act.ns);
+		} else if (act.rule == WFX_RULE_STEP_ASIDE) {
+			/* If the head of the queue finds another CPU, the next gets this */
+			if (view->rank == WFX_RANK_READY)
+				view->facts |= call(v, sibling, view, &act);
+			if (!wfx_has(view, HERE) && !wfx_has(view, REFUSED)) {
+				sibling = wfx_first_waiter(v);
+				view->facts |= call(v, sibling, view, &act);
+			}
+		} else {
+			view->facts |= call(v, sibling, view, &act);
+		}
+		view->facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_RESCHED_DUE), RESCHED);
 	}
-}
 
-/* Try to have @target queued on a CPU that no sibling has. Returns that CPU, or -1. */
-static int place_abreast(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why)
-{
-	struct task_struct *task = kvm_wfx_task(vcpu_of(target));
-	struct wfx_abreast_view view = {
-		.for_lock = why == KVM_WFX_BOOST_WORD || why == KVM_WFX_BOOST_HEURISTIC,
-		.halts = v->halted,
-		.cpus_enough = wfx_has_cpus_enough(v),
-		.handover = wfx_parts & KVM_WFX_PART_HANDOVER,
+	if (act.verb == WFX_RESUME) {
+		answer->verb = KVM_WFX_RESUME;
+		return;
+	}
+
+	*answer = (struct kvm_wfx_action){
+		.verb = verbs[act.verb],
+		.why = reason_for(act.rule, view->rank),
+		.ns = act.ns,
 	};
-	int cpu, here = smp_processor_id();
+	if (act.verb == WFX_YIELD_TO || act.verb == WFX_PASS)
+		answer->target = vcpu_of(sibling);
+	vcpu->stat.wfx_step_aside += act.rule == WFX_RULE_STEP_ASIDE;
 
-	if (!task || !wfx_runs_abreast(view))
-		return -1;
+	/* A yield cannot reach a sibling that has parked */
+	if (sibling && answer->verb == KVM_WFX_YIELD && view->rank >= WFX_RANK_BUSY)
+		kvm_wfx_unpark(vcpu_of(sibling));
 
-	if (task_cpu(task) == here)
-		separate(v, target, task);
-	else
-		wfx_unpark(v, target);
-
-	cpu = task_cpu(task);
-
-	return cpu == here || wfx_sibling_runs_on(v, cpu) ? -1 : cpu;
-}
-
-/* Returns true if @target, which is awake, runs on @cpu or is about to */
-static bool prompt(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why, int cpu)
-{
-	if (!wfx_off_cpu(target) || kvm_wfx_cpu_runnable(cpu) < 2)
-		return true;
-
-	return ACT(v, KVM_WFX_PROMPT, why, vcpu_of(target)) != KVM_WFX_REFUSED;
-}
-
-/*
- * Offer this CPU to a sibling, unless another vCPU has just done so: waiters on one
- * lock all want the same sibling, and would take it from each other's run queues.
- */
-enum wfx_call wfx_call(struct wfx_vcpu *v, struct wfx_vcpu *target, enum kvm_wfx_boost why)
-{
-	int own_cpu, from = READ_ONCE(target->last_cpu);
-	enum kvm_wfx_outcome outcome;
-	u64 now;
-
-	if (wfx_is_called(v, target))
-		return WFX_CALL_NEEDLESS;
-
-	/* Each prompt takes another CPU's lock */
-	now = ktime_get_ns();
-	if (now < v->prompt_at && target == v->prompted)
-		return WFX_CALL_TOO_EARLY;
-
-	WRITE_ONCE(target->called_at, now);
-	if (test_and_set_bit(vcpu_of(target)->vcpu_idx, v->vm->sets[WFX_CALLED]))
-		return WFX_CALL_NEEDLESS;
-
-	if (why == KVM_WFX_BOOST_WORD &&
-	    wfx_wakes_in_place(v->wait.recognised, wfx_crowded(), !kvm_wfx_cpu_runnable(from)) &&
-	    wfx_unpark(v, target))
-		return WFX_CALL_NEEDLESS;
-
-	own_cpu = place_abreast(v, target, why);
-	if (own_cpu >= 0) {
-		if (prompt(v, target, why, own_cpu))
-			return WFX_CALL_NEEDLESS;
-
-		wfx_mark(v->vm, target, WFX_CALLED, false);
-		v->prompted = target;
-		v->prompt_at = now + wfx_call_ns(&v->settings);
-		return WFX_CALL_TOO_EARLY;
+	/* Before the park looks at its word; see wfx_survey() */
+	if (act.verb == WFX_PARK && v->state == WFX_SPINNING && act.rule != WFX_RULE_DOZE) {
+		WRITE_ONCE(v->left_at, view->now);
+		WRITE_ONCE(v->state, WFX_PARKED);
+		wfx_set_lacking(v->vm, v, true);
+	} else if (act.rule == WFX_RULE_DOZE) {
+		WRITE_ONCE(v->state, WFX_HALTED);
+		v->parked_until = vcpu->stat.wfx_park_timeout + 1;
 	}
-
-	outcome = ACT(v, KVM_WFX_BOOST, why, vcpu_of(target));
-	if (outcome == KVM_WFX_DONE) {
-		if (from != smp_processor_id())
-			v->other_cpu = from;
-		return WFX_CALL_HERE;
-	}
-
-	if (!wfx_off_cpu(target))
-		return WFX_CALL_NEEDLESS;
-
-	wfx_mark(v->vm, target, WFX_CALLED, false);
-
-	return outcome == KVM_WFX_ELSEWHERE ? WFX_CALL_ELSEWHERE : WFX_CALL_REFUSED;
-}
-
-/* Move @target, if there is one, to the CPU that this vCPU last took from */
-void wfx_send_back(struct wfx_vcpu *v, struct wfx_vcpu *target)
-{
-	bool moved = target && ACT(v, KVM_WFX_MOVE, .target = vcpu_of(target),
-				   .cpu = v->other_cpu) == KVM_WFX_DONE;
-
-	if (moved)
-		WRITE_ONCE(target->last_cpu, v->other_cpu);
-}
-
-enum kvm_wfx_outcome wfx_give_way(struct wfx_vcpu *v)
-{
-	return ACT(v, KVM_WFX_GIVE_WAY);
 }

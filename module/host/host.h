@@ -7,18 +7,6 @@
 #include "../imports.h"
 #include "../policy/policy.h"
 
-/* Sets of vCPUs, by index. A vCPU changes only its own bit, but for the last two. */
-enum wfx_set {
-	WFX_RUNNING,	/* has a CPU */
-	WFX_WAITING,	/* is in a recognised wait, and has left its CPU or is about to */
-	WFX_DISPLACED,	/* lost its CPU, or stepped aside, while it had work to do */
-	WFX_SUSPECT,	/* is displaced, and not at a safe point */
-	WFX_UNCLEARED,	/* is displaced, and not just after an unlock in user space */
-	WFX_SUMMONED,	/* has not entered the guest since a sibling sent it an SGI */
-	WFX_CALLED,	/* a sibling has just given it a CPU */
-	WFX_NR_SETS
-};
-
 #define WFX_INHERIT	(-1)
 
 /* For each vCPU that there could be, a wfx_trap_mode in place of the VM's, or WFX_INHERIT */
@@ -26,7 +14,7 @@ struct wfx_overrides {
 	s8 mode[KVM_MAX_VCPUS];
 };
 
-/* Only the first two members are for other rooms, and @overrides for the one that sets it */
+/* Only the first two members are for ui/, and @overrides for its file that sets them */
 struct wfx_vm {
 	struct kvm_wfx_policy policy;
 	struct kvm *kvm;
@@ -36,18 +24,10 @@ struct wfx_vm {
 	unsigned long generation;
 	struct wfx_settings settings;
 
-	/* Until then, the VM counts as short of CPUs; 0 if it does not */
-	u64 starved_until;
-	/* Until that jiffy, a vCPU that shares CPUs with its siblings may be resting */
-	unsigned long resting_until;
-	/* Until that jiffy, the policy helps vCPUs that no sibling shares a CPU with */
-	unsigned long jammed_until;
+	/* The vCPUs that are parked or preempted, or that an SGI is waking, by index */
+	DECLARE_BITMAP(lacking, KVM_MAX_VCPUS) ____cacheline_aligned;
 
-	unsigned long sets[WFX_NR_SETS][BITS_TO_LONGS(KVM_MAX_VCPUS)] ____cacheline_aligned;
-	/* The last vCPU to wait without a CPU */
-	struct wfx_vcpu *last_in_line;
-
-	struct wfx_overrides overrides[KVM_WFX_NR_INSNS];
+	struct wfx_overrides overrides[KVM_WFX_NR_INSNS] ____cacheline_aligned;
 };
 
 /* A trap state is a reason and, in bit 0, "does not trap" */

@@ -4,7 +4,7 @@
  * guest waits if the run comes back to where it began, twice, and the second pass:
  *
  *  - touches no address that the first did not;
- *  - changes nothing but counters, each of which a pause or a bound comes with;
+ *  - changes nothing but counters and the clock, which a pause or a bound comes with;
  *  - branches on a word that it does not write, and does not compare to a counter.
  *
  * Those words are what it waits on.
@@ -12,26 +12,24 @@
 
 #include "machine.h"
 
-#define MAX_STEPS	256
-
-/* Where a wait is known, a run that is so many times as long has found it over */
-#define KNOWN_MARGIN	2
+/* A start inside a delay loop, or a function, is passed by so often before a word is tested */
+#define MAX_LAPS	4
 
 /* What a pass has shown. The masks are of loads; @compared were only found unequal to @others. */
 struct pass {
-	u16 tested, tested_before, compared;
+	u32 tested, tested_before, compared;
 	u64 others[WFX_MAX_LOADS];
 	bool bounded, pauses, traps;
 };
 
 struct run {
-	struct wfx_machine m;
-	unsigned int steps, max_steps;
+	struct wfx_machine *m;
+	unsigned int steps, max_steps, tested_at;
 	/* Of the last conditional branch */
 	u64 test_pc;
 };
 
-static bool at_most_one(u32 set)
+static bool at_most_one(u64 set)
 {
 	return !(set & (set - 1));
 }
@@ -46,10 +44,10 @@ static bool skip_delay(struct wfx_machine *m)
 		return false;
 
 	if (m->set_regs)
-		m->x[__builtin_ctz(m->set_regs)].from |= WFX_GUESSED;
+		m->x[__builtin_ctz(m->set_regs)].from |= WFX_UNKNOWN;
 	if (m->set_cells)
-		m->cells[__builtin_ctz(m->set_cells)].from |= WFX_GUESSED;
-	m->flags.from |= WFX_GUESSED;
+		m->cells[__builtin_ctzll(m->set_cells)].from |= WFX_UNKNOWN;
+	m->flags.from |= WFX_UNKNOWN;
 	m->pc = m->test.else_pc;
 
 	return true;
@@ -57,12 +55,12 @@ static bool skip_delay(struct wfx_machine *m)
 
 static void note_test(struct pass *pass, const struct wfx_test *test)
 {
-	u16 loads = test->from & WFX_FROM_LOADS;
+	u32 loads = test->from & WFX_FROM_LOADS;
 	unsigned int i;
 
 	pass->tested_before = pass->tested;
-	pass->bounded |= test->from & WFX_CHANGING;
-	if (!loads || test->from & WFX_CHANGING)
+	pass->bounded |= test->from & (WFX_CHANGING | WFX_TIME);
+	if (!loads || test->from & (WFX_CHANGING | WFX_TIME))
 		return;
 
 	i = __builtin_ctz(loads);
@@ -78,7 +76,7 @@ static void note_test(struct pass *pass, const struct wfx_test *test)
 
 static bool after_test(struct run *run, struct pass *pass, u64 pc)
 {
-	struct wfx_machine *m = &run->m;
+	struct wfx_machine *m = run->m;
 
 	if (pc == run->test_pc && !m->loaded) {
 		/* The length of a delay is not what the guest waits for */
@@ -88,6 +86,8 @@ static bool after_test(struct run *run, struct pass *pass, u64 pc)
 	}
 
 	note_test(pass, &m->test);
+	if (m->test.from & WFX_FROM_LOADS)
+		run->tested_at = run->steps;
 	run->test_pc = pc;
 	m->set_regs = 0;
 	m->set_cells = 0;
@@ -96,12 +96,14 @@ static bool after_test(struct run *run, struct pass *pass, u64 pc)
 	return true;
 }
 
-/* A start inside a delay loop, or a function, is passed by until a word has been tested */
-static bool run_pass(struct run *run, struct pass *pass)
+/* A pass that touches more than @nr_cells has found work */
+static bool run_pass(struct run *run, struct pass *pass, unsigned int nr_cells)
 {
-	struct wfx_machine *m = &run->m;
+	struct wfx_machine *m = run->m;
+	unsigned int laps = 0;
 
 	*pass = (struct pass){};
+	m->nr_unknown = 0;
 
 	while (run->steps++ < run->max_steps && !m->computed) {
 		u64 pc = m->pc;
@@ -113,9 +115,13 @@ static bool run_pass(struct run *run, struct pass *pass)
 
 		pass->pauses |= step >= WFX_STEP_PAUSE;
 		pass->traps |= step == WFX_STEP_WFE;
-		if (m->pc == m->guest->pc && m->x[31].bits == m->guest->x[31] &&
-		    pass->tested & ~m->own_loads)
+		m->computed |= m->nr_cells > nr_cells || m->nr_unknown > WFX_MAX_UNKNOWN ||
+			       run->steps - run->tested_at > WFX_MAX_STRETCH;
+		if (m->pc != m->guest->pc || m->x[31].bits != m->guest->x[31])
+			continue;
+		if (pass->tested & ~m->own_loads)
 			return !m->computed;
+		m->computed |= ++laps > MAX_LAPS;
 	}
 
 	return false;
@@ -148,7 +154,7 @@ static bool mark_changes(struct wfx_machine *m, u64 *before)
 	return any;
 }
 
-static bool list_words(const struct wfx_machine *m, const struct pass *pass, struct wfx_loop *loop)
+static void list_words(const struct wfx_machine *m, const struct pass *pass, struct wfx_loop *loop)
 {
 	loop->nr_words = 0;
 
@@ -157,43 +163,48 @@ static bool list_words(const struct wfx_machine *m, const struct pass *pass, str
 
 		if (!(pass->tested & ~m->own_loads & BIT(i)))
 			continue;
-		if (loop->nr_words == WFX_MAX_WORDS)
-			return false;
+		if (loop->nr_words == WFX_MAX_WORDS) {
+			loop->nr_words = 0;
+			return;
+		}
 
 		word.until = pass->compared & BIT(i) && pass->others[i] <= wfx_ones(8 * word.size);
 		if (word.until)
 			word.value = pass->others[i];
 		loop->words[loop->nr_words++] = word;
 	}
-
-	return true;
 }
 
-/* Returns true if @guest waits, and then describes the wait in @loop. It spoils @guest->x. */
-bool wfx_read_loop(struct wfx_guest *guest, struct wfx_loop *loop)
+/* Describes a wait in @loop, and in any case its steps. It spoils @guest->x. */
+enum wfx_verdict wfx_read_loop(struct wfx_machine *m, struct wfx_guest *guest,
+			       struct wfx_loop *loop)
 {
-	unsigned int nr_cells, nr_loads;
-	struct run run;
+	struct run run = { m, .max_steps = WFX_MAX_STEPS };
 	struct pass pass;
+	bool closed;
 
-	wfx_machine_start(&run.m, guest);
-	run.steps = 0;
-	run.max_steps = guest->known_steps * KNOWN_MARGIN;
-	if (!run.max_steps || run.max_steps > MAX_STEPS)
-		run.max_steps = MAX_STEPS;
-	run.test_pc = 0;
-	if (!run_pass(&run, &pass))
-		return false;
+	if (guest->max_steps && guest->max_steps < WFX_MAX_STEPS)
+		run.max_steps = guest->max_steps;
 
-	mark_changes(&run.m, guest->x);
-	nr_cells = run.m.nr_cells;
-	nr_loads = run.m.nr_loads;
-	if (!run_pass(&run, &pass) || run.m.nr_cells != nr_cells || run.m.nr_loads != nr_loads)
-		return false;
+	wfx_machine_start(m, guest);
+	closed = run_pass(&run, &pass, WFX_MAX_CELLS);
+	if (closed) {
+		mark_changes(m, guest->x);
+		closed = run_pass(&run, &pass, m->nr_cells);
+	}
 
-	loop->counts = mark_changes(&run.m, guest->x);
-	loop->traps = pass.traps;
 	loop->steps = run.steps;
+	if (!closed)
+		return m->computed ? WFX_WORKS : WFX_UNSURE;
 
-	return (!loop->counts || pass.bounded || pass.pauses) && list_words(&run.m, &pass, loop);
+	loop->counts = mark_changes(m, guest->x) || m->clock || m->nr_unknown;
+	if (loop->counts && !pass.bounded && !pass.pauses)
+		return WFX_WORKS;
+
+	/* It may have been stopped with a lock that it takes while it polls */
+	loop->counts |= m->nr_stores;
+	loop->traps = pass.traps;
+	list_words(m, &pass, loop);
+
+	return WFX_WAITS;
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Executes the A64 instructions that waits are made of, on a copy of a guest's
- * state, and follows where each value is from. Any other instruction ends the
- * run: code that multiplies, uses vectors or reads a clock is not such a wait.
+ * Executes A64 instructions on a copy of a guest's state, and follows where each
+ * value is from. One that only writes registers, and is not worked out here, gives
+ * an unknown value. The run ends if that decides a branch or an address, so it never
+ * reads where the guest would not.
  */
 
 #include "decode.h"
@@ -18,6 +19,8 @@
 
 #define SP		31
 #define LR		30
+
+#define INSN_ERET	0xd69f03e0
 
 #define FLAG_V		BIT(0)
 #define FLAG_C		BIT(1)
@@ -42,7 +45,7 @@ static unsigned int width_of(bool wide)
 	return wide ? 64 : 32;
 }
 
-static struct wfx_value derived(u64 bits, u16 from)
+static struct wfx_value derived(u64 bits, u32 from)
 {
 	return (struct wfx_value){ bits, from & ~WFX_WHOLE };
 }
@@ -70,12 +73,20 @@ static void set(struct wfx_machine *m, unsigned int reg, bool wide, struct wfx_v
 		set_sp(m, reg, wide, v);
 }
 
+/* The result of an instruction that is not worked out */
+static struct wfx_value unknown(struct wfx_machine *m)
+{
+	m->nr_unknown++;
+
+	return (struct wfx_value){ .from = WFX_UNKNOWN };
+}
+
 static u64 sign_and_zero(u64 bits, bool wide)
 {
 	return (bits >> (width_of(wide) - 1) ? FLAG_N : 0) | (bits ? 0 : FLAG_Z);
 }
 
-static void set_flags(struct wfx_machine *m, u32 insn, u64 result, u16 from)
+static void set_flags(struct wfx_machine *m, u32 insn, u64 result, u32 from)
 {
 	m->flags = derived(sign_and_zero(result, WIDE), from);
 	m->flag_regs = BIT(RN) | (FIELD(27, 25) == 5 ? BIT(RM) : 0);
@@ -203,9 +214,17 @@ static bool with_immediate(struct wfx_machine *m, u32 insn, u64 pc)
 	case 5:
 		return move_wide(m, insn);
 	case 6:
-		return move_field(m, insn);
+		if (!move_field(m, insn))
+			set(m, RD, WIDE, unknown(m));
+		return true;
+	case 7:		/* EXTR, of which ROR is worked out */
+		v = get(m, RN, WIDE);
+		v = derived(rotate(v.bits, FIELD(15, 10) % width_of(WIDE), width_of(WIDE)), v.from);
+		set(m, RD, WIDE, RN == RM && FIELD(30, 29) == 0 ? v : unknown(m));
+		return true;
 	default:
-		return false;
+		flags = FIELD(22, 22);
+		v = unknown(m);
 	}
 
 	if (flags)
@@ -216,14 +235,19 @@ static bool with_immediate(struct wfx_machine *m, u32 insn, u64 pc)
 	return true;
 }
 
+static u64 shift(u64 bits, unsigned int type, unsigned int by, unsigned int width)
+{
+	bits = type == 0 ? bits << by : type == 1 ? bits >> by :
+	       type == 2 ? extend(bits, width) >> by : rotate(bits, by, width);
+
+	return bits & wfx_ones(width);
+}
+
 static struct wfx_value shifted(struct wfx_value v, u32 insn)
 {
-	unsigned int by = FIELD(15, 10), width = width_of(WIDE);
-	u64 bits = FIELD(23, 22) == 0 ? v.bits << by :
-		   FIELD(23, 22) == 1 ? v.bits >> by :
-		   FIELD(23, 22) == 2 ? extend(v.bits, width) >> by : rotate(v.bits, by, width);
+	unsigned int by = FIELD(15, 10);
 
-	return by ? derived(bits & wfx_ones(width), v.from) : v;
+	return by ? derived(shift(v.bits, FIELD(23, 22), by, width_of(WIDE)), v.from) : v;
 }
 
 static struct wfx_value extended(struct wfx_value v, u32 insn, unsigned int shift)
@@ -236,7 +260,7 @@ static struct wfx_value extended(struct wfx_value v, u32 insn, unsigned int shif
 
 static void compare_if(struct wfx_machine *m, u32 insn, struct wfx_value a, struct wfx_value b)
 {
-	u16 from = m->flags.from;
+	u32 from = m->flags.from;
 
 	if (holds(m, FIELD(15, 12)))
 		add(m, insn, a, FIELD(11, 11) ? (struct wfx_value){ RM } : b, true);
@@ -252,6 +276,46 @@ static void select_if(struct wfx_machine *m, u32 insn, struct wfx_value a, struc
 		a = derived((FIELD(30, 30) ? ~b.bits : b.bits) + FIELD(10, 10), b.from);
 
 	set(m, RD, WIDE, derived(a.bits, a.from | m->flags.from));
+}
+
+/* A remainder, as in "yield at every hundredth turn", and a clock's scaling take these */
+static struct wfx_value multiply(struct wfx_machine *m, u32 insn, struct wfx_value a,
+				 struct wfx_value b)
+{
+	struct wfx_value c = get(m, RT2, true);
+	unsigned int op = FIELD(23, 21);
+	u64 bits;
+
+	if (op == 2 || op == 6) {
+		bits = op == 2 ? (__int128_t)(s64)a.bits * (s64)b.bits >> 64 :
+				 (__uint128_t)a.bits * b.bits >> 64;
+		return derived(bits, a.from | b.from);
+	}
+
+	if (op == 0)
+		bits = a.bits * b.bits;
+	else if (op == 1)
+		bits = extend(a.bits, 32) * extend(b.bits, 32);
+	else if (op == 5)
+		bits = (u64)(u32)a.bits * (u32)b.bits;
+	else
+		return unknown(m);
+
+	return derived(FIELD(15, 15) ? c.bits - bits : c.bits + bits, a.from | b.from | c.from);
+}
+
+/* UDIV, SDIV of what is not negative, and the shifts by a register */
+static struct wfx_value two_sources(struct wfx_machine *m, u32 insn, struct wfx_value a,
+				    struct wfx_value b)
+{
+	unsigned int op = FIELD(15, 10), width = width_of(WIDE);
+
+	if (op == 2 || (op == 3 && !((a.bits | b.bits) >> (width - 1))))
+		return derived(b.bits ? a.bits / b.bits : 0, a.from | b.from);
+	if (op / 4 == 2)
+		return derived(shift(a.bits, op % 4, b.bits % width, width), a.from | b.from);
+
+	return unknown(m);
 }
 
 static bool with_registers(struct wfx_machine *m, u32 insn)
@@ -270,7 +334,8 @@ static bool with_registers(struct wfx_machine *m, u32 insn)
 	}
 
 	/* A counter may be compared, and a delay doubled */
-	if (a.from & b.from & WFX_CHANGING && rd != SP && (rm != RN || FIELD(15, 10)))
+	if (a.from & b.from & WFX_CHANGING && rd != SP && (rm != RN || FIELD(15, 10)) &&
+	    !(FIELD(28, 28) && FIELD(30, 30)))
 		m->computed = true;
 
 	if ((insn & 0x7fe0ffe0) == 0x2a0003e0) {
@@ -286,11 +351,56 @@ static bool with_registers(struct wfx_machine *m, u32 insn)
 		a = add(m, insn, narrow(m->x[RN], WIDE), b, flags);
 		if (rd != SP || !flags)
 			set_sp(m, RD, WIDE, a);
+	} else if ((insn & 0x7f000000) == 0x1b000000) {
+		set(m, RD, WIDE, multiply(m, insn, a, b));
+	} else if ((insn & 0x7fe00000) == 0x1ac00000) {
+		set(m, RD, WIDE, two_sources(m, insn, a, b));
 	} else {
-		return false;
+		set(m, RD, WIDE, unknown(m));
+		m->flags.from |= flags ? WFX_UNKNOWN : 0;
 	}
 
 	return true;
+}
+
+/* Floating point and Advanced SIMD. A few write the flags, or a general register. */
+static bool with_vectors(struct wfx_machine *m, u32 insn)
+{
+	bool converts = (insn & 0x5f20fc00) == 0x1e200000 || (insn & 0x5f200000) == 0x1e000000;
+	struct wfx_value v = unknown(m);
+
+	if ((insn & 0x5f203c00) == 0x1e202000 || (insn & 0x5f200c00) == 0x1e200400)
+		m->flags = v;
+	else if ((converts && FIELD(18, 17) != 1 && FIELD(18, 16) != 7) ||
+		 (insn & 0xbfe0ec00) == 0x0e002c00)
+		set(m, RD, true, v);
+	else
+		m->vectors &= ~BIT(RD);
+
+	return true;
+}
+
+/* A copy often goes through a vector register */
+static bool transfer_vector(struct wfx_machine *m, u64 va, unsigned int size, bool loads,
+			    unsigned int reg)
+{
+	struct wfx_value *half = m->x + WFX_VECTOR(reg);
+	unsigned int first = size > sizeof(u64) ? sizeof(u64) : size;
+
+	if (!(m->vectors & BIT(reg))) {
+		half[0] = (struct wfx_value){ .from = WFX_UNKNOWN };
+		half[1] = half[0];
+	}
+	m->vectors |= BIT(reg);
+
+	if (!loads)
+		return wfx_store(m, va, first, half[0]) &&
+		       (size == first || wfx_store(m, va + first, first, half[1]));
+
+	half[1] = (struct wfx_value){};
+
+	return wfx_load(m, va, first, half) &&
+	       (size == first || wfx_load(m, va + first, first, half + 1));
 }
 
 /* @opc is 0 to store, 1 to load, and 2 or 3 to extend the sign to 64 or 32 bits */
@@ -322,8 +432,12 @@ static u64 index_base(struct wfx_machine *m, u32 insn, s64 offset, unsigned int 
 
 static bool transfer_pair(struct wfx_machine *m, u32 insn)
 {
-	unsigned int size = WIDE ? sizeof(u64) : sizeof(u32);
+	unsigned int size = FIELD(26, 26) ? 4 << FIELD(31, 30) : WIDE ? sizeof(u64) : sizeof(u32);
 	u64 va = index_base(m, insn, extend(FIELD(21, 15), 7) * size, FIELD(24, 23));
+
+	if (FIELD(26, 26))
+		return transfer_vector(m, va, size, FIELD(22, 22), RD) &&
+		       transfer_vector(m, va + size, size, FIELD(22, 22), RT2);
 
 	return transfer(m, va, size, FIELD(22, 22), RD) &&
 	       transfer(m, va + size, size, FIELD(22, 22), RT2);
@@ -364,14 +478,14 @@ static bool update(struct wfx_machine *m, u32 insn)
 
 static bool load_or_store(struct wfx_machine *m, u32 insn)
 {
-	unsigned int opc = FIELD(23, 22), scale = FIELD(31, 30);
+	unsigned int opc = FIELD(23, 22), scale = FIELD(31, 30) + 4 * (FIELD(26, 26) & opc / 2);
 	struct wfx_value offset;
 	u64 va = m->x[RN].bits;
 
-	if (m->x[RN].from & WFX_GUESSED)
+	if (m->x[RN].from & WFX_UNKNOWN || scale > 4)
 		return false;
 
-	if ((insn & 0x7e000000) == 0x28000000)
+	if ((insn & 0x7e000000) == 0x28000000 || ((insn & 0x3e000000) == 0x2c000000 && SIZE < 8))
 		return transfer_pair(m, insn);
 	if ((insn & 0x3fa07c00) == 0x08a07c00)
 		return compare_and_swap(m, insn);
@@ -390,18 +504,23 @@ static bool load_or_store(struct wfx_machine *m, u32 insn)
 		return true;
 	}
 
-	if ((insn & 0x3f000000) == 0x39000000) {
+	/* The second has LDAPUR and STLUR too */
+	if ((insn & 0x3b000000) == 0x39000000) {
 		va += FIELD(21, 10) << scale;
-	} else if ((insn & 0x3f200000) == 0x38000000 && FIELD(11, 10) != 2) {
+	} else if (((insn & 0x3b200000) == 0x38000000 && FIELD(11, 10) != 2) ||
+		   (insn & 0x3f200c00) == 0x19000000) {
 		va = index_base(m, insn, extend(FIELD(20, 12), 9), FIELD(11, 10));
-	} else if ((insn & 0x3f204c00) == 0x38204800) {
+	} else if ((insn & 0x3b204c00) == 0x38204800) {
 		offset = extended(get(m, RM, true), insn, FIELD(12, 12) * scale);
-		if (offset.from & WFX_GUESSED)
+		if (offset.from & WFX_UNKNOWN)
 			return false;
 		va += offset.bits;
 	} else {
 		return false;
 	}
+
+	if (FIELD(26, 26))
+		return transfer_vector(m, va, BIT(scale), opc & 1, RD);
 
 	/* PRFM */
 	return (scale == 3 && opc == 2) || transfer(m, va, SIZE, opc, RD);
@@ -414,7 +533,12 @@ static enum wfx_step branch_if(struct wfx_machine *m, bool taken, u64 target, st
 	if (taken)
 		m->pc = target;
 
-	return test.from & WFX_GUESSED ? WFX_STEP_FAILED : WFX_STEP_TEST;
+	return test.from & WFX_UNKNOWN ? WFX_STEP_FAILED : WFX_STEP_TEST;
+}
+
+static u64 strip_code(const struct wfx_machine *m, u64 pointer)
+{
+	return (pointer & POINTER_MASK) | (m->pc & ~POINTER_MASK);
 }
 
 static enum wfx_step hint(struct wfx_machine *m, unsigned int number)
@@ -427,21 +551,39 @@ static enum wfx_step hint(struct wfx_machine *m, unsigned int number)
 	case 3:		/* WFI */
 		return WFX_STEP_FAILED;
 	case 28 ... 31:	/* AUTIASP and its like. PACIASP, as a NOP, leaves nothing to undo. */
-		m->x[LR].bits = (m->x[LR].bits & POINTER_MASK) | (m->pc & ~POINTER_MASK);
+		m->x[LR].bits = strip_code(m, m->x[LR].bits);
 		return WFX_STEP_DONE;
 	default:
 		return WFX_STEP_DONE;
 	}
 }
 
-static enum wfx_step read_thread_reg(struct wfx_machine *m, u32 insn, enum wfx_thread_reg reg)
+static struct wfx_value system_reg(const struct wfx_machine *m, enum wfx_system_reg reg)
 {
-	if (reg != WFX_TPIDR_EL0 && !m->guest->kernel)
-		return WFX_STEP_FAILED;
+	return (struct wfx_value){ m->guest->system_reg(m->guest->context, reg) };
+}
 
-	set(m, RD, true, (struct wfx_value){ m->guest->thread_reg(m->guest->context, reg) });
+/* The clock stands still in a run, so that a time-out is as near as it really is */
+static struct wfx_value read_system_reg(struct wfx_machine *m, u32 insn)
+{
+	switch (insn - RD) {
+	case 0xd53be020:
+	case 0xd53be040:
+	case 0xd53be0a0:
+	case 0xd53be0c0:
+		m->clock = m->clock ?: system_reg(m, WFX_CLOCK).bits;
+		return (struct wfx_value){ m->clock, WFX_TIME };
+	case 0xd53be000:
+		return system_reg(m, WFX_CNTFRQ);
+	case 0xd53bd040:
+		return system_reg(m, WFX_TPIDR_EL0);
+	case 0xd5384100:
+	case 0xd538d080:
+		if (m->guest->kernel)
+			return system_reg(m, FIELD(7, 7) ? WFX_TPIDR_EL1 : WFX_SP_EL0);
+	}
 
-	return WFX_STEP_DONE;
+	return unknown(m);
 }
 
 static enum wfx_step system_insn(struct wfx_machine *m, u32 insn)
@@ -455,21 +597,20 @@ static enum wfx_step system_insn(struct wfx_machine *m, u32 insn)
 	if ((insn & 0xfffff01f) == 0xd503301f && FIELD(7, 5) >= 2 && FIELD(7, 5) != 3)
 		return FIELD(7, 5) >= 6 ? WFX_STEP_PAUSE : WFX_STEP_DONE;
 
-	if (insn == WFX_INSN_SVC && !m->guest->kernel && m->x[8].bits == WFX_NR_SCHED_YIELD) {
+	/* Any other system call is work, and so is the return from one */
+	if (insn == WFX_INSN_SVC || insn == INSN_ERET) {
+		m->computed |= m->guest->kernel || m->x[8].bits != WFX_NR_SCHED_YIELD;
 		set(m, 0, true, (struct wfx_value){});
 		return WFX_STEP_PAUSE;
 	}
 
-	switch (insn - RD) {
-	case 0xd5384100:
-		return read_thread_reg(m, insn, WFX_SP_EL0);
-	case 0xd53bd040:
-		return read_thread_reg(m, insn, WFX_TPIDR_EL0);
-	case 0xd538d080:
-		return read_thread_reg(m, insn, WFX_TPIDR_EL1);
-	default:
+	/* MRS */
+	if ((insn & 0xfff00000) != 0xd5300000)
 		return WFX_STEP_FAILED;
-	}
+
+	set(m, RD, true, read_system_reg(m, insn));
+
+	return WFX_STEP_DONE;
 }
 
 static enum wfx_step control(struct wfx_machine *m, u32 insn, u64 pc)
@@ -492,13 +633,15 @@ static enum wfx_step control(struct wfx_machine *m, u32 insn, u64 pc)
 				 pc + 4 * extend(FIELD(18, 5), 14), (struct wfx_test){ v.from });
 	}
 
-	/* B and BL; BR, BLR and RET */
+	/* B and BL; BR, BLR and RET; RETAA and RETAB */
 	if ((insn & 0x7c000000) == 0x14000000) {
 		m->pc = pc + 4 * extend(FIELD(25, 0), 26);
 		set(m, WIDE ? LR : SP, true, (struct wfx_value){ pc + 4 });
-	} else if ((insn & 0xff9ffc1f) == 0xd61f0000 && !(m->x[RN].from & WFX_GUESSED)) {
+	} else if ((insn & 0xff9ffc1f) == 0xd61f0000 && !(m->x[RN].from & WFX_UNKNOWN)) {
 		m->pc = get(m, RN, true).bits;
 		set(m, FIELD(21, 21) ? LR : SP, true, (struct wfx_value){ pc + 4 });
+	} else if ((insn & 0xfffffbff) == 0xd65f0bff && !(m->x[LR].from & WFX_UNKNOWN)) {
+		m->pc = strip_code(m, m->x[LR].bits);
 	} else {
 		return system_insn(m, insn);
 	}
@@ -508,11 +651,15 @@ static enum wfx_step control(struct wfx_machine *m, u32 insn, u64 pc)
 
 void wfx_machine_start(struct wfx_machine *m, const struct wfx_guest *guest)
 {
+	__builtin_memset(m, 0, __builtin_offsetof(struct wfx_machine, x));
+	m->guest = guest;
+	m->flags.bits = guest->nzcv;
+	m->pc = guest->pc;
 	/* No line starts at that address */
-	*m = (struct wfx_machine){ guest, .flags = { guest->nzcv }, .pc = guest->pc, .line_va = 1 };
+	m->line_va = 1;
 
 	for (int i = 0; i <= SP; i++)
-		m->x[i].bits = guest->x[i];
+		m->x[i] = (struct wfx_value){ guest->x[i] };
 }
 
 enum wfx_step wfx_machine_step(struct wfx_machine *m)
@@ -530,8 +677,10 @@ enum wfx_step wfx_machine_step(struct wfx_machine *m)
 
 	if (FIELD(28, 26) == 4)
 		done = with_immediate(m, insn, pc);
+	else if (FIELD(27, 25) == 5)
+		done = with_registers(m, insn);
 	else
-		done = FIELD(27, 25) == 5 ? with_registers(m, insn) : load_or_store(m, insn);
+		done = FIELD(27, 25) == 7 ? with_vectors(m, insn) : load_or_store(m, insn);
 
 	return done ? WFX_STEP_DONE : WFX_STEP_FAILED;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Private to machine.c, which executes a guest's instructions, and loop.c, which judges them */
+/* Between machine.c, which executes a guest's instructions, and loop.c, which judges them */
 #ifndef KVM_WFX_MACHINE_H
 #define KVM_WFX_MACHINE_H
 
@@ -8,26 +8,36 @@
 #include "loop.h"
 
 /* These bound the work that a guest can cause */
-#define WFX_MAX_LOADS	12
-#define WFX_MAX_CELLS	20
-#define WFX_MAX_READS	48
+#define WFX_MAX_STEPS	512
+#define WFX_MAX_LOADS	26
+#define WFX_MAX_CELLS	64
+
+/* A wait keeps few accounts, does little that the run cannot follow, and often tests a word */
+#define WFX_MAX_STORES	4
+#define WFX_MAX_UNKNOWN	16
+#define WFX_MAX_STRETCH	96
 
 #define WFX_LINE_INSNS	32
+#define WFX_MAX_READS	(WFX_MAX_CELLS + WFX_MAX_STEPS / 8)
 
 /* Where a value is from. Bit N of the first is loads[N]. */
 #define WFX_FROM_LOADS	GENMASK(WFX_MAX_LOADS - 1, 0)
 /* It is the very value of its one load, which was of up to 4 bytes, or of 8 */
-#define WFX_WHOLE_W	BIT(12)
-#define WFX_WHOLE_X	BIT(13)
+#define WFX_WHOLE_W	BIT(26)
+#define WFX_WHOLE_X	BIT(27)
 #define WFX_WHOLE	(WFX_WHOLE_W | WFX_WHOLE_X)
-/* It differs from one pass through the loop to the next */
-#define WFX_CHANGING	BIT(14)
+/* It differs from one pass through the loop to the next, or would as the clock moves */
+#define WFX_CHANGING	BIT(28)
+#define WFX_TIME	BIT(29)
 /* The real machine would have another */
-#define WFX_GUESSED	BIT(15)
+#define WFX_UNKNOWN	BIT(30)
+
+/* Registers: the general ones, the stack pointer, and both halves of each vector */
+#define WFX_VECTOR(n)	(32 + 2 * (n))
 
 struct wfx_value {
 	u64 bits;
-	u16 from;
+	u32 from;
 };
 
 /* An aligned doubleword. @known and @written have a bit for each byte. */
@@ -35,14 +45,14 @@ struct wfx_cell {
 	u64 va, bits;
 	/* What it held when this pass began, if @fetched */
 	u64 first;
-	u16 from;
+	u32 from;
 	u8 known, written;
 	bool fetched;
 };
 
 /* A conditional branch. With @unequal, all that it found is that a load is not @other. */
 struct wfx_test {
-	u16 from;
+	u32 from;
 	bool unequal;
 	u64 other;
 	/* Where it did not go */
@@ -52,27 +62,31 @@ struct wfx_test {
 struct wfx_machine {
 	const struct wfx_guest *guest;
 
-	/* x[31] is the stack pointer. The @flags may have @compared a whole load to that. */
-	struct wfx_value x[32], flags;
-	u64 pc, compared;
+	/* The @flags may have @compared a whole load to that. Only some @vectors are known. */
+	struct wfx_value flags;
+	u64 pc, compared, clock;
+	u32 vectors;
 	/* The registers that the flags were last set from */
 	u32 flag_regs;
 
-	unsigned int nr_loads, nr_cells, nr_reads;
-	/* Of bytes that the machine had not written */
-	struct wfx_word loads[WFX_MAX_LOADS];
-	/* Those that it has written since */
-	u16 own_loads;
-	struct wfx_cell cells[WFX_MAX_CELLS];
+	unsigned int nr_loads, nr_cells, nr_reads, nr_stores, nr_unknown;
+	/* The loads of bytes that it has written since */
+	u32 own_loads;
 
 	/* For loop.c to clear: what has been written, and whether there was a load */
-	u32 set_regs, set_cells;
+	u32 set_regs;
+	u64 set_cells;
 	bool loaded;
-	/* Two changing values have been mixed */
+	/* It has done what no wait does, such as mixing two changing values */
 	bool computed;
 	struct wfx_test test;
-
 	u64 line_va;
+
+	/* From here on, nothing is cleared at the start */
+	struct wfx_value x[WFX_VECTOR(32)];
+	/* Of bytes that the machine had not written */
+	struct wfx_word loads[WFX_MAX_LOADS];
+	struct wfx_cell cells[WFX_MAX_CELLS];
 	u32 line[WFX_LINE_INSNS];
 };
 

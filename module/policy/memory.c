@@ -113,9 +113,8 @@ bool wfx_store(struct wfx_machine *m, u64 va, unsigned int size, struct wfx_valu
 	if (cell->fetched && !(cell->written & bytes) && (cell->bits & mask) == bits)
 		return true;
 
-	/* A program's stores are its results, or its locks. A kernel keeps accounts as it waits. */
-	if (!m->guest->kernel && va - m->x[31].bits + STACK_REACH > 2 * STACK_REACH)
-		return false;
+	if (!cell->written && va - m->x[31].bits + STACK_REACH > 2 * STACK_REACH)
+		m->computed |= ++m->nr_stores > WFX_MAX_STORES;
 
 	for (unsigned int i = 0; i < m->nr_loads; i++) {
 		if (va < m->loads[i].va + m->loads[i].size && m->loads[i].va < va + size)
@@ -127,7 +126,7 @@ bool wfx_store(struct wfx_machine *m, u64 va, unsigned int size, struct wfx_valu
 			   (value.from & ~WFX_WHOLE);
 	cell->known |= bytes;
 	cell->written |= bytes;
-	m->set_cells |= BIT(cell - m->cells);
+	m->set_cells |= BIT_ULL(cell - m->cells);
 
 	return true;
 }

@@ -1,169 +1,247 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A trapped WFE, a wait for a kick or a halt: spin, yield or park, and for whom */
+/* A vCPU that waits: spin while that pays, then hand over and sleep, for a bounded time */
 
 #include "policy.h"
 
-/* Linux counts on an event this often, and the host does not see it */
-#define EVENT_STREAM_NS	WFX_US(100)
-
-/* Two WFEs at one address with no more than this between them are one wait */
-#define SAME_WAIT_NS	WFX_US(10)
-
-/* The bound of a wait for a kick, where park_ns gives none */
-#define BLOCK_NS	WFX_MS(1)
-
-enum wfx_approach wfx_choose_approach(const struct wfx_settings *s, u32 park_limit, bool kick,
-				      bool stands_back)
+/* A spin as long as a switch at worst doubles the cost of a wait, and shows if waits are short */
+static u32 window(const struct wfx_memory *m)
 {
-	if (kick)
-		return park_limit ? WFX_READ : WFX_BLOCK;
-	if ((s->yield == WFX_BY_STOCK && !s->spin_ns) || (stands_back && wfx_waits_are_ours(s)))
-		return WFX_AS_MAINLINE;
-
-	return s->yield == WFX_BY_WAITER ? WFX_READ : WFX_GUESS;
+	return m->set.spin_ns < 0 ? max_t(u32, m->wait.window_ns, WFX_SWITCH_NS) : m->set.spin_ns;
 }
 
-/* A kick ends this park, so there is no oversleep to keep short */
-struct wfx_plan wfx_plan_block(const struct wfx_settings *s)
+static void close_window(struct wfx_memory *m, u64 now, bool won, struct wfx_action *act)
 {
-	return (struct wfx_plan){ WFX_PARK, s->park_ns ?: BLOCK_NS };
+	u32 ns = window(m);
+
+	if (!m->wait.spinning)
+		return;
+
+	m->wait.spinning = false;
+	m->wait.window_ns = min_t(u32, won ? ns + ns / 4 : ns / 2, WFX_EVENT_NS);
+	act->news = won ? WFX_SPIN_WON : WFX_SPIN_LOST;
+	act->news_ns = now - m->wait.start;
+	act->window_ns = ns;
 }
 
-enum wfx_move wfx_choose_move(const struct wfx_view *view)
+/* Are dry runs at a WFE worth their price? */
+bool wfx_reads_loops(const struct wfx_memory *m)
 {
-	bool in_window = view->in_window && !view->deaf;
-
-	if (in_window && view->fixed_window)
-		return WFX_MOVE_SPIN;
-	if (view->ready)
-		return WFX_MOVE_TO_READY;
-	if (view->summoned)
-		return WFX_MOVE_TO_SUMMONED;
-	if (view->help_coming && view->waited_ns < EVENT_STREAM_NS)
-		return WFX_MOVE_AWAIT_HELP;
-
-	/* Only a sibling that runs can end the wait inside the window */
-	if (in_window && view->progress)
-		return WFX_MOVE_SPIN;
-	if (!view->searched)
-		return WFX_MOVE_SEARCH;
-	if (view->suspect)
-		return WFX_MOVE_TO_SUSPECT;
-	if (view->crowded)
-		return WFX_MOVE_LEAVE;
-
-	return view->deaf || view->doubtful ? WFX_MOVE_RESUME : WFX_MOVE_SPIN;
+	return !m->unread || m->pressure > -WFX_PRESSURE;
 }
 
-static struct wfx_plan keep_cpu(bool deaf)
+/* At each trap or sample. Without words, the guest's last WFE is all that there is to go by. */
+void wfx_wait_begin(struct wfx_memory *m, const struct wfx_view *view, u64 key)
 {
-	return (struct wfx_plan){ deaf ? WFX_RESUME : WFX_SPIN };
+	struct wfx_wait *w = &m->wait;
+
+	if (key != w->key || view->now - w->at > WFX_AT_ONCE_NS) {
+		w->start = view->now;
+		w->slow = false;
+		w->spinning = false;
+		m->turn.call_at = 0;
+	}
+
+	m->turn.run_ns = min_t(u64, view->now - m->turn.entered_at, U32_MAX);
+	m->turn.deadline = 0;
+	m->unread = !wfx_has(view, WORD) && !wfx_has(view, KICK);
+	w->key = key;
+	w->at = view->now;
 }
 
-/* Where no sibling is called. @park_ns is from wfx_park_length(). */
-struct wfx_plan wfx_plan_move(const struct wfx_settings *s, const struct wfx_view *view,
-			      enum wfx_move move, u32 park_ns)
+/* The host is done with the trap or the sample. A vCPU that was @called has a new start. */
+void wfx_wait_end(struct wfx_memory *m, const struct wfx_view *view, bool sampled, bool called)
 {
-	/* It may only yield, and mainline's heuristic guesses a lock's holder as well */
-	if (move >= WFX_MOVE_TO_READY)
-		return (struct wfx_plan){ view->holder ? WFX_YIELD_ANY : WFX_YIELD_TO };
-	if (move == WFX_MOVE_RESUME)
-		return (struct wfx_plan){ WFX_RESUME };
-	if (move == WFX_MOVE_AWAIT_HELP)
-		return keep_cpu(view->deaf);
-	if (move == WFX_MOVE_SPIN && (view->in_window || view->waited_ns < EVENT_STREAM_NS))
-		return keep_cpu(view->deaf);
-	if (view->kick)
-		return wfx_plan_block(s);
-	if (view->doubtful)
-		park_ns = min_t(u32, park_ns, WFX_PARK_FIRST_NS);
-	if (move == WFX_MOVE_LEAVE)
-		return (struct wfx_plan){ park_ns ? WFX_PARK : WFX_YIELD_ANY, park_ns };
+	bool over = wfx_has(view, OVER);
 
-	return (struct wfx_plan){ WFX_RESUME };
+	m->wait.at = view->now;
+	if (over || called)
+		m->wait.key = 0;
+	if (!sampled)
+		return;
+
+	m->timer.trusted = over;
+	m->timer.on = true;
+	if (over ? m->wait.slow : !wfx_has(view, SEEMS)) {
+		wfx_timer_restart(m);
+	} else {
+		/* The tick's own interrupt cuts a sample short, and deserves another */
+		bool again = !over && !m->timer.again && !m->wait.slow;
+
+		wfx_timer_back_off(m);
+		m->timer.again = again;
+	}
 }
 
-/* Might a sibling that has to get a CPU of its own still end this wait soon? */
-bool wfx_is_fresh(u64 waited_ns, unsigned int timeouts)
+/* Returns true if the exits of such waits have not paid for some time */
+static bool lower_pressure(struct wfx_memory *m)
 {
-	return !timeouts && waited_ns < EVENT_STREAM_NS;
+	m->pressure = max(m->pressure - WFX_RELIEF, -WFX_PRESSURE) ?: -1;
+
+	return m->pressure == -WFX_PRESSURE;
 }
 
-struct wfx_plan wfx_plan_after_call(const struct wfx_call_view *view, u32 park_limit, u32 park_ns)
+/* The wait has ended by itself. Exits are then all that slows a hot lock down. */
+static void note_quick(struct wfx_memory *m, u64 now)
 {
-	bool early = view->call == WFX_CALL_TOO_EARLY;
-
-	if (view->call == WFX_CALL_NEEDLESS || (early && view->fresh))
-		return keep_cpu(view->deaf);
-
-	/* Nothing but another prompt starts the sibling as soon as it is eligible */
-	if (view->crowded && !view->stands_back)
-		return (struct wfx_plan){ WFX_PARK, early ? park_ns : park_limit };
-
-	/* The sibling is throttled, and a spin would use up the quota that it waits for */
-	if (wfx_call_failed(view->call) && view->quota)
-		return (struct wfx_plan){ WFX_PARK, park_ns };
-
-	/* It cannot come here: a park would idle this CPU, or never be ended by it */
-	return (struct wfx_plan){ view->was_parked ? WFX_RESUME : WFX_YIELD_TO };
+	if (lower_pressure(m) && m->set.wfe == WFX_TRAP_AUTO && m->set.spin_ns <= 0)
+		m->lease_until = now + WFX_LEASE_NS;
 }
 
-/*
- * No sibling may use this CPU, so a park gives it to a stranger, and leaves one more member
- * of the lock's queue without a CPU. The sibling that was called may yet come to its own.
- */
-struct wfx_plan wfx_plan_apart(const struct wfx_view *view, struct wfx_plan plan,
-			       unsigned int timeouts)
+static void note_slow(struct wfx_memory *m, const struct wfx_view *view)
 {
-	if (plan.verb == WFX_PARK && !view->kick && wfx_is_fresh(view->waited_ns, timeouts))
-		return keep_cpu(view->deaf);
-
-	return plan;
+	if (!m->wait.slow && !wfx_has(view, USER) && m->turn.queued < WFX_CONVOY_WAITS)
+		m->turn.queued++;
+	m->wait.slow = true;
+	wfx_raise_pressure(m);
 }
 
-/* A yield cannot wake a displaced sibling that has parked, so that needs waking first */
-struct wfx_guesses wfx_choose_guesses(const struct wfx_settings *s)
+/* Mainline's heuristic guesses a lock's holder as well as the policy would */
+static enum wfx_verb how_to_yield(const struct wfx_memory *m, const struct wfx_view *view)
 {
-	return (struct wfx_guesses){
-		.yields = s->yield != WFX_BY_NONE,
-		.wake_displaced = s->yield == WFX_BY_WAITER,
-		.summoned = wfx_tracks_sgis(s),
-		.pending = wfx_tracks_sgis(s) || s->yield == WFX_BY_PENDING,
-	};
+	if (m->set.yield == WFX_BY_NONE)
+		return WFX_RESUME;
+	if (m->set.yield == WFX_BY_STOCK || view->rank < WFX_RANK_PENDING ||
+	    view->rank == WFX_RANK_HOLDER)
+		return WFX_YIELD_ANY;
+
+	return WFX_YIELD_TO;
 }
 
-/* Without a word, each further WFE at the same place says that the wait is not over */
-bool wfx_is_same_wait(const struct wfx_settings *s, bool same_pc, u64 gap_ns)
+/* A sibling that runs may end the wait soon, so a mere guess has to wait for the window */
+static enum wfx_rank rank_to_call(const struct wfx_memory *m, const struct wfx_view *view)
 {
-	return same_pc && gap_ns <= max_t(s32, s->spin_ns, SAME_WAIT_NS);
-}
+	u64 waited = view->now - m->wait.start;
 
-/* The CPU of a vCPU that halts must not idle while a sibling lacks one */
-enum wfx_successor wfx_choose_successor(const struct wfx_halt_view *view)
-{
-	if (view->ready)
-		return WFX_CALL_READY;
-	if (view->displaced)
-		return view->crowded ? WFX_WAKE_DISPLACED : WFX_CALL_DISPLACED;
-	if (view->crowded)
-		return WFX_NOBODY;
-	if (view->woken)
-		return WFX_CALL_WOKEN;
+	if (waited < window(m) || wfx_has(view, COMING))
+		return WFX_RANK_TARGET;
 
-	/* Spinning on a CPU that is free anyway, a parked waiter sees its word change */
-	return view->parked ? WFX_WAKE_PARKED : WFX_NOBODY;
-}
-
-u32 wfx_next_window(u32 window_ns, bool success)
-{
-	return min_t(u32, success ? window_ns + window_ns / 4 : window_ns / 2, WFX_WINDOW_MAX_NS);
+	return waited < WFX_EVENT_NS || !wfx_has(view, USER) ? WFX_RANK_PENDING : WFX_RANK_BUSY;
 }
 
 /*
- * A running sibling can end the wait and never exit, so that only the timer
- * ends the park. Doubling keeps that oversleep in proportion to the wait.
+ * A sibling can end the wait and never exit, so that only the timer ends the park. As long
+ * again as the wait so far keeps that oversleep in proportion. A sibling that has the
+ * waiter's own CPU has to exit before the waiter can run.
  */
-u32 wfx_park_length(u32 limit_ns, unsigned int timeouts)
+static u32 park_length(const struct wfx_memory *m, const struct wfx_view *view)
 {
-	return min_t(u64, limit_ns, (u64)WFX_PARK_FIRST_NS << min(timeouts, 16));
+	u32 limit = m->set.park_ns ?: WFX_MS(1);
+
+	if (wfx_has(view, KICK) || wfx_has(view, HERE))
+		return limit;
+
+	return min_t(u64, max_t(u64, view->now - m->wait.start, WFX_EVENT_NS), limit);
+}
+
+static enum wfx_rule choose(struct wfx_memory *m, const struct wfx_view *view, enum wfx_verb *verb)
+{
+	u64 waited = view->now - m->wait.start;
+	bool parks = wfx_parks(&m->set), needed = view->rank >= rank_to_call(m, view);
+	bool fixed = m->set.spin_ns > 0 && waited < m->set.spin_ns;
+	bool sleeps = wfx_has(view, CROWDED) || wfx_has(view, KICK);
+	u64 most = wfx_has(view, DIRECT) ? WFX_SWITCH_NS : max_t(s32, m->set.spin_ns, WFX_EVENT_NS);
+
+	*verb = WFX_RESUME;
+	if (wfx_has(view, OVER) || wfx_has(view, IRQ))
+		return WFX_RULE_OVER;
+
+	*verb = WFX_PARK;
+	if (wfx_has(view, IDLE) && view->rank < WFX_RANK_BUSY)
+		return WFX_RULE_DOZE;
+	if (wfx_has(view, KICK) && !parks)
+		return WFX_RULE_SLEEP;
+
+	/* The host sees neither the event stream nor what a GIC injects: the guest has to run */
+	*verb = m->unread || view->now - m->wait.at >= most ? WFX_RESUME : WFX_SPIN;
+	if (fixed)
+		return WFX_RULE_WINDOW;
+	if (m->unread) {
+		*verb = how_to_yield(m, view);
+		return WFX_RULE_UNREAD;
+	}
+
+	if (wfx_has(view, HERE)) {
+		*verb = wfx_has(view, SEEMS) ? WFX_PASS : WFX_PARK;
+		return wfx_has(view, SEEMS) ? WFX_RULE_SHORT_TURN : WFX_RULE_HAND_OVER;
+	}
+	if (needed && !parks) {
+		*verb = how_to_yield(m, view);
+		return WFX_RULE_HAND_OVER;
+	}
+	if (needed && view->now >= m->turn.call_at) {
+		*verb = WFX_CALL;
+		return WFX_RULE_CALL;
+	}
+
+	/* Without the scheduler's help, only a yield reaches another CPU */
+	if (wfx_has(view, REFUSED) && !wfx_has(view, HANDOVER)) {
+		*verb = sleeps && !wfx_has(view, SEEMS) ? WFX_PARK : WFX_YIELD_TO;
+		return WFX_RULE_HAND_OVER;
+	}
+
+	if (waited < window(m))
+		return WFX_RULE_WINDOW;
+	if (wfx_has(view, SEEMS)) {
+		*verb = WFX_RESUME;
+		return WFX_RULE_WORK;
+	}
+	if (waited < max_t(u64, WFX_EVENT_NS, view->nr_vcpus * WFX_CALL_NS) ||
+	    wfx_has(view, COMING) || wfx_has(view, ELSEWHERE) || !(sleeps || needed))
+		return WFX_RULE_SPIN;
+
+	*verb = parks ? WFX_PARK : how_to_yield(m, view);
+
+	return WFX_RULE_SLEEP;
+}
+
+struct wfx_action wfx_decide_wait(struct wfx_memory *m, const struct wfx_view *view)
+{
+	struct wfx_action act = {};
+
+	act.rule = choose(m, view, &act.verb);
+
+	/* It spins on through a reschedule only for as long as it could defer that */
+	if (act.verb == WFX_SPIN && wfx_has(view, RESCHED) &&
+	    view->now - m->wait.at >= min(window(m), m->set.defer_ns / 2))
+		act.verb = WFX_RESUME;
+
+	switch (act.rule) {
+	case WFX_RULE_OVER:
+		if (!wfx_has(view, OVER))
+			break;
+		if (!m->wait.slow)
+			note_quick(m, view->now);
+		close_window(m, view->now, true, &act);
+		break;
+	case WFX_RULE_WINDOW:
+		m->wait.spinning |= !m->wait.slow;
+		break;
+	case WFX_RULE_UNREAD:
+		close_window(m, view->now, false, &act);
+		if (act.verb == WFX_YIELD_TO || wfx_has(view, WAITERS))
+			wfx_raise_pressure(m);
+		else
+			lower_pressure(m);
+		break;
+	case WFX_RULE_DOZE:
+		act.ns = m->set.park_ns;
+		return act;
+	case WFX_RULE_CALL:
+		m->turn.call_at = view->now + WFX_SWITCH_NS;
+		fallthrough;
+	case WFX_RULE_HAND_OVER:
+	case WFX_RULE_SHORT_TURN:
+	case WFX_RULE_SLEEP:
+		note_slow(m, view);
+		fallthrough;
+	default:
+		if (view->now - m->wait.start >= window(m))
+			close_window(m, view->now, false, &act);
+		m->wait.spinning = false;
+	}
+
+	if (act.verb == WFX_PARK)
+		act.ns = park_length(m, view);
+
+	return act;
 }

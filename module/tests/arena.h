@@ -10,6 +10,7 @@
 
 #define ARENA_WORDS	512
 #define STACK_WORD	400
+#define CLOCK		1000
 
 /* The address of the label 0 in @text */
 #define CODE(section, text)							\
@@ -26,9 +27,9 @@ static bool read_own_memory(void *context, u64 va, void *buf, unsigned int len)
 	return !copy_from_kernel_nofault(buf, (void *)va, len);
 }
 
-static u64 arena_as_thread_reg(void *arena, enum wfx_thread_reg reg)
+static u64 read_arena_reg(void *arena, enum wfx_system_reg reg)
 {
-	return (u64)arena;
+	return reg == WFX_CLOCK || reg == WFX_CNTFRQ ? CLOCK : (u64)arena;
 }
 
 /* x0 and the thread's registers point to @arena, which has the stack too */
@@ -40,7 +41,7 @@ static struct wfx_guest guest_at(u64 pc, u64 *arena, bool kernel)
 		.kernel = kernel,
 		.context = arena,
 		.read = read_own_memory,
-		.thread_reg = arena_as_thread_reg,
+		.system_reg = read_arena_reg,
 	};
 }
 

@@ -1,232 +1,364 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Sequences of events through the decision, and its promises under random ones */
 
 #include <kunit/test.h>
 
-#include "../policy/policy.h"
+#include "../policy/entry.c"
+#include "../policy/idle.c"
+#include "../policy/names.c"
+#include "../policy/timer.c"
+#include "../policy/turn.c"
+#include "../policy/wait.c"
+#include "random.h"
 
-#define MS	NSEC_PER_MSEC
-#define US	NSEC_PER_USEC
+#define ROUNDS		200000
+#define PARK_NS		WFX_MS(1)
+#define DEFER_NS	WFX_US(400)
+#define OUTCOMES	(FACT(HERE) | FACT(ELSEWHERE) | FACT(REFUSED))
+#define SHARING		(FACT(CROWDED) | FACT(LACKING) | FACT(HANDOVER))
+#define WAIT		(SHARING | FACT(WORD))
 
-#define expect_move(test, move, ...) \
-	KUNIT_EXPECT_EQ(test, move, \
-			wfx_choose_move(&(struct wfx_view){ .searched = true, __VA_ARGS__ }))
+static const struct wfx_settings defaults = {
+	WFX_TRAP_AUTO, WFX_TRAP_AUTO, WFX_BY_WAITER,
+	.spin_ns = -1, .park_ns = PARK_NS, .defer_ns = DEFER_NS, .sample_ns = -1,
+};
 
-static void knowledge_beats_guesses(struct kunit *test)
+static struct wfx_memory mem;
+static struct wfx_action last;
+static u64 now;
+
+static int start(struct kunit *test)
 {
-	expect_move(test, WFX_MOVE_TO_READY, .ready = true, .summoned = true, .suspect = true);
-	expect_move(test, WFX_MOVE_TO_SUMMONED, .summoned = true, .suspect = true);
-	expect_move(test, WFX_MOVE_TO_SUSPECT, .suspect = true, .crowded = true);
-	expect_move(test, WFX_MOVE_LEAVE, .crowded = true);
-	expect_move(test, WFX_MOVE_SPIN, .crowded = false);
+	memset(&mem, 0, sizeof(mem));
+	now = NSEC_PER_SEC;
+	wfx_configure(&mem, &defaults);
+	wfx_turn_begin(&mem, now);
+
+	return reseed(test);
 }
 
-static void window_is_kept_while_it_can_help(struct kunit *test)
+static struct wfx_view view(enum wfx_state state, unsigned long facts, enum wfx_rank rank)
 {
-	expect_move(test, WFX_MOVE_SPIN, .in_window = true, .fixed_window = true, .ready = true);
-	expect_move(test, WFX_MOVE_TO_READY, .in_window = true, .progress = true, .ready = true);
-	expect_move(test, WFX_MOVE_SPIN, .in_window = true, .progress = true, .suspect = true);
-	expect_move(test, WFX_MOVE_TO_SUSPECT, .in_window = true, .suspect = true);
-	expect_move(test, WFX_MOVE_TO_SUSPECT, .progress = true, .suspect = true);
+	return (struct wfx_view){ now, now, facts, state, rank, .nr_vcpus = 4 };
 }
 
-static void direct_interrupts_end_every_spin(struct kunit *test)
+static const char *decide(enum wfx_state state, unsigned long facts, enum wfx_rank rank)
 {
-	expect_move(test, WFX_MOVE_RESUME, .deaf = true);
-	expect_move(test, WFX_MOVE_RESUME, .deaf = true, .in_window = true, .progress = true);
-	expect_move(test, WFX_MOVE_RESUME, .deaf = true, .in_window = true, .fixed_window = true);
-	expect_move(test, WFX_MOVE_TO_READY, .deaf = true, .ready = true);
-	expect_move(test, WFX_MOVE_LEAVE, .deaf = true, .crowded = true);
+	struct wfx_view v = view(state, facts, rank);
+
+	last = wfx_decide(&mem, &v);
+
+	return wfx_rule_names[last.rule];
 }
 
-#define expect_wfi(test, reason, ...) \
-	KUNIT_EXPECT_EQ(test, wfx_choose_wfi(&(struct wfx_wfi_view){ __VA_ARGS__ }), reason)
+#define expect(state, facts, rank, want_rule, want_verb)				\
+do {											\
+	KUNIT_EXPECT_STREQ(test, decide(WFX_##state, facts, WFX_RANK_##rank), want_rule);\
+	KUNIT_EXPECT_EQ(test, last.verb, WFX_##want_verb);				\
+} while (0)
 
-static void direct_interrupts_leave_wfi_to_mainline(struct kunit *test)
+static void trap(unsigned long facts, u64 key)
 {
-	for (int i = 0; i < 8; i++)
-		expect_wfi(test, WFX_STOCK, .direct_irqs = true, .metered = i & 1, .shared = i & 2,
-			   .short_idles = i & 4);
+	struct wfx_view v = view(WFX_SPINNING, facts, WFX_RANK_NONE);
+
+	wfx_wait_begin(&mem, &v, key);
 }
 
-static void wfi_is_untrapped_only_where_that_is_free(struct kunit *test)
+static void resume(unsigned long facts, bool sampled)
 {
-	expect_wfi(test, WFX_SHORT_IDLE, .short_idles = true);
-	expect_wfi(test, WFX_METERED, .short_idles = true, .metered = true);
-	expect_wfi(test, WFX_SHARED, .short_idles = true, .shared = true);
-	expect_wfi(test, WFX_LONG_IDLE, .short_idles = false);
+	struct wfx_view v = view(WFX_SPINNING, facts, WFX_RANK_NONE);
+
+	wfx_wait_end(&mem, &v, sampled, false);
 }
 
-static void window_adapts_within_bounds(struct kunit *test)
+static struct wfx_entry enter(unsigned long facts)
 {
-	const struct wfx_settings s = { .spin_ns = -1, .switch_ns = 5 * US };
-	u32 window = wfx_window(&s, 0);
+	struct wfx_view v = view(WFX_RUNNING, facts, WFX_RANK_NONE);
+	struct wfx_entry entry = { .trap = { true, true } };
 
-	KUNIT_EXPECT_GT(test, wfx_next_window(window, true), window);
-	for (int i = 0; i < 100; i++)
-		window = wfx_next_window(window, true);
-	KUNIT_EXPECT_EQ(test, window, WFX_WINDOW_MAX_NS);
+	wfx_plan_entry(&mem, &v, &entry);
 
-	KUNIT_EXPECT_LT(test, wfx_next_window(window, false), window);
-	for (int i = 0; i < 100; i++)
-		window = wfx_window(&s, wfx_next_window(window, false));
-	KUNIT_EXPECT_EQ(test, window, s.switch_ns);
+	return entry;
 }
 
-static void parks_grow_to_the_limit(struct kunit *test)
+static void slow_wait(struct kunit *test, unsigned long facts, bool sampled)
 {
-	KUNIT_EXPECT_EQ(test, wfx_park_length(MS, 0), WFX_PARK_FIRST_NS);
-	KUNIT_EXPECT_EQ(test, wfx_park_length(MS, 1), 2 * WFX_PARK_FIRST_NS);
-	KUNIT_EXPECT_EQ(test, wfx_park_length(10 * MS, U8_MAX), 10 * MS);
-	KUNIT_EXPECT_EQ(test, wfx_park_length(10 * US, 0), 10 * US);
-	KUNIT_EXPECT_EQ(test, wfx_park_length(0, 3), 0);
+	trap(facts, 1);
+	expect(SPINNING, facts, READY, "call", CALL);
+	expect(SPINNING, facts | FACT(HERE), READY, "hand_over", PARK);
+	resume(facts | FACT(OVER), sampled);
 }
 
-/* A guest that overruns at the end of every turn of 100 us */
-static void probes_settle_where_the_guest_moves(struct kunit *test)
+static void a_guess_waits_for_the_window(struct kunit *test)
 {
-	const u32 moves_at = 3 * US;
-	u32 delay = 0;
+	trap(WAIT, 1);
+	expect(SPINNING, WAIT, HOLDER, "window", SPIN);
+	now += WFX_SWITCH_NS;
+	expect(SPINNING, WAIT, HOLDER, "call", CALL);
+	KUNIT_EXPECT_EQ(test, last.news, WFX_SPIN_LOST);
+	expect(SPINNING, WAIT | FACT(ELSEWHERE), HOLDER, "spin", SPIN);
+	expect(SPINNING, WAIT | FACT(OVER), NONE, "over", RESUME);
+	KUNIT_EXPECT_EQ(test, mem.pressure, WFX_PRESSURE);
+}
 
-	for (int i = 0; i < 100; i++)
-		delay = wfx_next_probe(delay, delay > moves_at);
-	KUNIT_EXPECT_LT(test, abs_diff(delay, moves_at), moves_at / 4);
+static void only_a_wanted_cpu_is_given_up(struct kunit *test)
+{
+	trap(FACT(WORD), 1);
+	now += WFX_US(300);
+	trap(FACT(WORD), 1);
+	expect(SPINNING, FACT(WORD), NONE, "spin", SPIN);
+	expect(SPINNING, WAIT, WAITER, "sleep", PARK);
+	KUNIT_EXPECT_EQ(test, last.ns, WFX_US(300));
+}
 
-	for (int i = 0; i < 200; i++)
-		delay = wfx_next_probe(delay, false);
-	KUNIT_EXPECT_EQ(test, delay, WFX_PROBE_MAX_NS);
+static void only_user_mode_calls_a_busy_sibling(struct kunit *test)
+{
+	trap(WAIT, 1);
+	now += WFX_EVENT_NS;
+	expect(SPINNING, WAIT, BUSY, "sleep", PARK);
+	expect(SPINNING, WAIT | FACT(USER), BUSY, "call", CALL);
+}
+
+static void needless_exits_earn_a_lease(struct kunit *test)
+{
+	int waits = 0;
+
+	slow_wait(test, WAIT, false);
+	while (enter(SHARING).trap[WFX_WFE] && ++waits < 100) {
+		trap(WAIT, 1);
+		expect(SPINNING, WAIT | FACT(OVER), NONE, "over", RESUME);
+		resume(WAIT | FACT(OVER), false);
+	}
+	KUNIT_EXPECT_EQ(test, waits, 2 * WFX_PRESSURE / WFX_RELIEF);
+	KUNIT_EXPECT_EQ(test, enter(SHARING).exit_at, now + WFX_LEASE_NS);
+
+	now += WFX_LEASE_NS;
+	KUNIT_EXPECT_TRUE(test, enter(SHARING).trap[WFX_WFE]);
+}
+
+static void pressure_fades(struct kunit *test)
+{
+	slow_wait(test, WAIT, false);
+	KUNIT_EXPECT_TRUE(test, enter(0).trap[WFX_WFE]);
+	KUNIT_EXPECT_FALSE(test, enter(0).quiet);
+
+	wfx_tick(&mem, WFX_PRESSURE, now);
+	mem.doze.probed_at = 0;
+	KUNIT_EXPECT_FALSE(test, enter(0).trap[WFX_WFE]);
+	KUNIT_EXPECT_TRUE(test, enter(0).quiet);
+}
+
+static void unread_waits_end_in_a_rest(struct kunit *test)
+{
+	for (int i = 0; i < WFX_PRESSURE / WFX_RELIEF; i++) {
+		KUNIT_EXPECT_FALSE(test, enter(SHARING).rest);
+		trap(SHARING, 1);
+		expect(SPINNING, SHARING, HOLDER, "unread", YIELD_ANY);
+	}
+	KUNIT_EXPECT_TRUE(test, enter(SHARING).rest);
+}
+
+static void a_convoy_shrinks_at_a_safe_point(struct kunit *test)
+{
+	unsigned long queue = SHARING | FACT(WAITERS);
+
+	KUNIT_EXPECT_FALSE(test, enter(queue).stop_in_kernel);
+	slow_wait(test, WAIT, false);
+	KUNIT_EXPECT_TRUE(test, enter(queue).stop_in_kernel);
+
+	expect(RUNNING, queue, WAITER, "work", RESUME);
+	expect(RUNNING, queue | FACT(SAFE), WAITER, "step_aside", CALL);
+	expect(RUNNING, queue | FACT(SAFE) | FACT(HERE), WAITER, "step_aside", PASS);
+	KUNIT_EXPECT_FALSE(test, enter(queue).stop_in_kernel);
+}
+
+static void an_answered_ipi_hands_the_cpu_back(struct kunit *test)
+{
+	unsigned long owed = SHARING | FACT(OWED);
+
+	/* Each answer that has come in time brings the next look sooner */
+	for (int i = 0; i < 4; i++) {
+		wfx_timer_restart(&mem);
+		KUNIT_EXPECT_EQ(test, enter(owed).exit_at - now, WFX_EVENT_NS >> i);
+	}
+	expect(RUNNING, owed | FACT(IRQ), SENDER, "work", RESUME);
+	expect(RUNNING, owed | FACT(CRITICAL), SENDER, "work", RESUME);
+	expect(RUNNING, owed, SENDER, "hand_back", CALL);
+	expect(RUNNING, owed | FACT(HERE), SENDER, "hand_back", PASS);
+}
+
+static void the_timer_backs_off_until_the_tick_will_do(struct kunit *test)
+{
+	u64 first = now, due;
+	int looks = 0;
+
+	KUNIT_EXPECT_EQ(test, enter(FACT(LACKING)).exit_at, 0);
+	slow_wait(test, WAIT | FACT(USER), true);
+
+	while ((due = enter(FACT(LACKING)).exit_at) && ++looks < 100) {
+		KUNIT_EXPECT_LE(test, due - now, max_t(u64, WFX_EVENT_NS, (now - first) / 2));
+		now = due;
+		wfx_timer_fired(&mem, now);
+		wfx_timer_back_off(&mem);
+	}
+	KUNIT_EXPECT_GE(test, now - first, WFX_SAMPLE_MAX_NS);
+	KUNIT_EXPECT_LT(test, looks, 20);
 }
 
 static void overruns_stay_under_one_percent(struct kunit *test)
 {
-	u64 runtime, repaid_at = 0, extra = 0;
-	const u32 limit = 50 * US;
+	unsigned long masked = SHARING | FACT(RESCHED) | FACT(CRITICAL);
+	u64 first = now, deferred = 0;
 
-	for (runtime = 0; runtime < NSEC_PER_SEC; runtime += 100 * US) {
-		if (wfx_may_defer(repaid_at, runtime, limit)) {
-			repaid_at = wfx_charge_overrun(repaid_at, runtime, limit);
-			extra += limit;
+	while (now - first < 10 * NSEC_PER_SEC) {
+		u64 began = now;
+		struct wfx_view out;
+
+		while (decide(WFX_RUNNING, masked, WFX_RANK_NONE) && last.verb == WFX_DEFER)
+			now += last.ns;
+		KUNIT_ASSERT_LE(test, now - began, DEFER_NS);
+		deferred += now - began;
+
+		out = view(WFX_PREEMPTED, masked, WFX_RANK_NONE);
+		wfx_turn_end(&mem, &out);
+		now += WFX_MS(1);
+		wfx_turn_begin(&mem, now);
+	}
+	KUNIT_EXPECT_GT(test, deferred, 2 * DEFER_NS);
+	KUNIT_EXPECT_LT(test, deferred, (now - first) / 100);
+}
+
+static void wasted_leases_of_wfi_are_bounded(struct kunit *test)
+{
+	u64 first = now, wasted = 0;
+
+	for (int burst = 0; burst < 1000; burst++) {
+		for (int i = below(100); i--; now += WFX_US(100))
+			wfx_idle_ended(&mem.idle, true, now, now + WFX_US(100));
+		if (!enter(0).trap[WFX_WFI])
+			wasted += enter(0).exit_at - now;
+		now += WFX_MS(100);
+		wfx_idle_ended(&mem.idle, false, now, now);
+	}
+	KUNIT_EXPECT_GT(test, wasted, 0);
+	KUNIT_EXPECT_LE(test, wasted, (now - first) / WFX_IDLE_WASTE + WFX_IDLE_LEASE_NS);
+}
+
+static void configure_at_random(void)
+{
+	const int spins[] = { -1, -1, 0, 30000 }, samples[] = { -1, -1, 0, 50000 };
+	struct wfx_settings set = {
+		below(4), below(4), below(2) ? WFX_BY_WAITER : below(5), one_of(spins),
+		.park_ns = below(4) ? WFX_US(10 + below(5000)) : 0,
+		.defer_ns = below(4) ? WFX_US(below(1000)) : 0,
+		.sample_ns = one_of(samples),
+	};
+
+	wfx_configure(&mem, &set);
+}
+
+static void check_decision(struct kunit *test, enum wfx_state state, unsigned long facts,
+			   enum wfx_rank rank)
+{
+	const unsigned long outcomes[] = { FACT(HERE), FACT(ELSEWHERE), FACT(REFUSED) };
+	const struct wfx_settings *set = &mem.set;
+	int asked = 0;
+
+	/* The host asks again after each verb that it carries out at once */
+	while (decide(state, facts, rank) && last.verb >= WFX_CALL) {
+		KUNIT_ASSERT_TRUE(test, wfx_parks(set));
+		KUNIT_ASSERT_LT(test, ++asked, 4);
+		if (last.verb == WFX_GIVE_WAY)
+			facts &= ~FACT(ARRIVAL);
+		else
+			facts |= one_of(outcomes);
+	}
+
+	if (state == WFX_SPINNING && facts & (FACT(OVER) | FACT(IRQ)))
+		KUNIT_ASSERT_EQ(test, last.verb, WFX_RESUME);
+	if (last.verb == WFX_SPIN)
+		KUNIT_ASSERT_TRUE(test, state == WFX_SPINNING && !mem.unread);
+	if (last.verb == WFX_DEFER)
+		KUNIT_ASSERT_LE(test, now + last.ns - mem.turn.ending, set->defer_ns);
+	if (last.verb == WFX_PARK && !(facts & FACT(KICK))) {
+		KUNIT_ASSERT_TRUE(test, wfx_parks(set) && last.ns && last.ns <= set->park_ns);
+		/* What may be work is never put to sleep */
+		if (!(facts & FACT(IDLE)))
+			KUNIT_ASSERT_EQ(test, facts & (FACT(WORD) | FACT(SEEMS)), FACT(WORD));
+	}
+	if (set->yield == WFX_BY_NONE)
+		KUNIT_ASSERT_TRUE(test, last.verb != WFX_YIELD_ANY);
+}
+
+static void check_entry(struct kunit *test, unsigned long facts)
+{
+	const enum wfx_trap_mode modes[] = { mem.set.wfe, mem.set.wfi };
+	struct wfx_entry entry = enter(facts);
+
+	for (int insn = WFX_WFE; insn <= WFX_WFI; insn++) {
+		if (modes[insn] != WFX_TRAP_AUTO)
+			KUNIT_ASSERT_EQ(test, entry.trap[insn], modes[insn] != WFX_TRAP_NEVER);
+		if (modes[insn] > WFX_TRAP_AUTO)
+			KUNIT_ASSERT_FALSE(test, entry.rest);
+	}
+
+	/* Nothing spins or idles unseen for long on a CPU that is wanted */
+	if (facts & FACT(CROWDED) && mem.set.wfi == WFX_TRAP_AUTO)
+		KUNIT_ASSERT_TRUE(test, entry.trap[WFX_WFI] && !entry.may_poll);
+	if (facts & FACT(CROWDED) && mem.set.wfe == WFX_TRAP_AUTO && !entry.trap[WFX_WFE])
+		KUNIT_ASSERT_TRUE(test, entry.exit_at && entry.exit_at <= now + WFX_LEASE_NS);
+}
+
+static void promises_hold_in_any_sequence(struct kunit *test)
+{
+	const enum wfx_state states[] = { WFX_RUNNING, WFX_SPINNING, WFX_SPINNING, WFX_HALTED };
+
+	for (int i = 0; i < ROUNDS; i++) {
+		unsigned long facts = any() & any() & (BIT(WFX_NR_FACTS) - 1) & ~OUTCOMES;
+		enum wfx_state state = one_of(states);
+		struct wfx_view out;
+
+		if (!below(500))
+			configure_at_random();
+		facts |= below(2) ? WAIT : 0;
+		/* Only a vCPU that may park is probed */
+		facts &= wfx_parks(&mem.set) ? ~0UL : ~FACT(IDLE);
+
+		now += below(WFX_US(1) << below(11));
+		if (state == WFX_SPINNING)
+			trap(facts, below(2));
+		check_decision(test, state, facts, below(WFX_NR_RANKS));
+		if (state == WFX_SPINNING)
+			resume(facts, below(2));
+
+		if (!below(8)) {
+			out = view(WFX_PREEMPTED, facts, WFX_RANK_NONE);
+			wfx_turn_end(&mem, &out);
+			wfx_turn_begin(&mem, now);
 		}
-	}
-
-	KUNIT_EXPECT_LT(test, extra, runtime / 100);
-	KUNIT_EXPECT_GT(test, extra, runtime / 200);
-}
-
-static void good_conduct_saves_nothing_up(struct kunit *test)
-{
-	const u64 runtime = 1000ULL * NSEC_PER_SEC;
-	u64 repaid_at = 0;
-
-	for (int i = 0; i <= WFX_OVERRUN_CREDIT; i++) {
-		KUNIT_EXPECT_TRUE(test, wfx_may_defer(repaid_at, runtime, MS));
-		repaid_at = wfx_charge_overrun(repaid_at, runtime, MS);
-	}
-	KUNIT_EXPECT_FALSE(test, wfx_may_defer(repaid_at, runtime, MS));
-}
-
-/* Returns whether the CPU counts as shared after @nr visits */
-static bool shared_by(unsigned int nr, u64 period)
-{
-	struct wfx_company company = {};
-	u64 now = NSEC_PER_SEC;
-
-	while (nr--)
-		wfx_company_seen(&company, now += period);
-
-	return now < company.shared_until;
-}
-
-static void only_regular_company_counts(struct kunit *test)
-{
-	KUNIT_EXPECT_TRUE(test, shared_by(WFX_SIGHTINGS, 5 * MS));
-	KUNIT_EXPECT_TRUE(test, shared_by(100, 100 * US));
-	KUNIT_EXPECT_FALSE(test, shared_by(WFX_SIGHTINGS - 1, 5 * MS));
-	KUNIT_EXPECT_FALSE(test, shared_by(50, 10 * US));
-	KUNIT_EXPECT_FALSE(test, shared_by(100, 100 * MS));
-}
-
-#define WINDOW	(2 * MS)
-
-/* Idles under a lease go unseen, but for what is left of the last. Adds up long ones in @waste. */
-static u64 idle_for(struct wfx_idle *idle, u64 now, unsigned int nr, u64 ns, u64 *waste)
-{
-	for (; nr--; now += ns) {
-		u64 trapped_at = clamp(idle->lease_until, now, now + ns);
-
-		if (ns > WINDOW)
-			*waste += trapped_at - now;
-		if (trapped_at < now + ns)
-			wfx_idle_ended(idle, now + ns - trapped_at <= WINDOW, trapped_at, now + ns);
-	}
-
-	return now;
-}
-
-static void lease_follows_the_streak(struct kunit *test)
-{
-	struct wfx_idle idle = {};
-	u64 waste = 0, now = idle_for(&idle, NSEC_PER_SEC, WFX_IDLE_STREAK - 1, MS, &waste);
-
-	KUNIT_EXPECT_FALSE(test, wfx_idles_are_short(&idle));
-	now = idle_for(&idle, now, 1, MS, &waste);
-	KUNIT_EXPECT_GT(test, wfx_lease(&idle, false, now), now);
-	KUNIT_EXPECT_LE(test, wfx_lease(&idle, false, now), now + WFX_IDLE_STREAK * MS);
-	now = idle_for(&idle, now, 200, MS, &waste);
-	KUNIT_EXPECT_GE(test, idle.lease_ns, WFX_LEASE_MAX_NS / 2);
-	KUNIT_EXPECT_LE(test, idle.lease_ns, WFX_LEASE_MAX_NS);
-	idle_for(&idle, now, 1, NSEC_PER_SEC, &waste);
-	KUNIT_EXPECT_FALSE(test, wfx_idles_are_short(&idle));
-}
-
-/* A lease ends at the same point of each period, and may leave a short piece every time */
-static void long_idles_end_a_streak(struct kunit *test)
-{
-	for (u64 ns = WINDOW + 100 * US; ns < 3 * WINDOW; ns += 100 * US) {
-		struct wfx_idle idle = {};
-		u64 waste = 0, now = idle_for(&idle, NSEC_PER_SEC, 200, MS, &waste);
-
-		idle_for(&idle, now, 1000, ns, &waste);
-		KUNIT_EXPECT_LE_MSG(test, waste, WFX_LEASE_MAX_NS, "idles of %llu ns", ns);
-	}
-}
-
-static void bursts_waste_little(struct kunit *test)
-{
-	for (unsigned int burst = WFX_IDLE_STREAK; burst < 300; burst += burst / 2) {
-		for (u64 pause = 2 * WINDOW; pause < NSEC_PER_SEC; pause *= 2) {
-			struct wfx_idle idle = {};
-			u64 waste = 0, now = 0, work = burst % 2 * 4 * MS;
-
-			while (now < 60ULL * NSEC_PER_SEC) {
-				now = idle_for(&idle, now + work, burst, MS, &waste);
-				now = idle_for(&idle, now, 1, pause, &waste);
-			}
-			KUNIT_EXPECT_LE_MSG(test, waste * 100, now * 3, "%u idles, then %llu ns",
-					    burst, pause);
-		}
+		check_entry(test, facts);
 	}
 }
 
 static struct kunit_case decide_cases[] = {
-	KUNIT_CASE(knowledge_beats_guesses),
-	KUNIT_CASE(window_is_kept_while_it_can_help),
-	KUNIT_CASE(direct_interrupts_end_every_spin),
-	KUNIT_CASE(direct_interrupts_leave_wfi_to_mainline),
-	KUNIT_CASE(wfi_is_untrapped_only_where_that_is_free),
-	KUNIT_CASE(window_adapts_within_bounds),
-	KUNIT_CASE(parks_grow_to_the_limit),
-	KUNIT_CASE(probes_settle_where_the_guest_moves),
+	KUNIT_CASE(a_guess_waits_for_the_window),
+	KUNIT_CASE(only_a_wanted_cpu_is_given_up),
+	KUNIT_CASE(only_user_mode_calls_a_busy_sibling),
+	KUNIT_CASE(needless_exits_earn_a_lease),
+	KUNIT_CASE(pressure_fades),
+	KUNIT_CASE(unread_waits_end_in_a_rest),
+	KUNIT_CASE(a_convoy_shrinks_at_a_safe_point),
+	KUNIT_CASE(an_answered_ipi_hands_the_cpu_back),
+	KUNIT_CASE(the_timer_backs_off_until_the_tick_will_do),
 	KUNIT_CASE(overruns_stay_under_one_percent),
-	KUNIT_CASE(good_conduct_saves_nothing_up),
-	KUNIT_CASE(only_regular_company_counts),
-	KUNIT_CASE(lease_follows_the_streak),
-	KUNIT_CASE(long_idles_end_a_streak),
-	KUNIT_CASE(bursts_waste_little),
+	KUNIT_CASE(wasted_leases_of_wfi_are_bounded),
+	KUNIT_CASE(promises_hold_in_any_sequence),
 	{}
 };
 
 static struct kunit_suite decide_suite = {
 	.name = "kvm_wfx_decide",
+	.init = start,
 	.test_cases = decide_cases,
 };
 

@@ -15,7 +15,13 @@
 #define LOOP(text)	CODE(".rodata", text "\nudf #0")
 
 static u64 arena[ARENA_WORDS];
+static struct wfx_machine machine;
 static struct wfx_loop found;
+
+static bool is_wait(struct wfx_guest *guest)
+{
+	return wfx_read_loop(&machine, guest, &found) == WFX_WAITS;
+}
 
 static bool waits_in(struct kunit *test, u64 pc, bool kernel)
 {
@@ -24,7 +30,7 @@ static bool waits_in(struct kunit *test, u64 pc, bool kernel)
 
 	memset64(arena, WORD, ARENA_WORDS);
 	guest.x[1] = TICKET;
-	waits = wfx_read_loop(&guest, &found);
+	waits = is_wait(&guest);
 
 	for (int i = 0; i < ARENA_WORDS; i++)
 		KUNIT_ASSERT_EQ_MSG(test, arena[i], WORD, "a dry run has written to the guest");
@@ -132,14 +138,30 @@ static void several_words(struct kunit *test)
 	expect_work(test, pc, false);
 }
 
-static void only_a_kernel_keeps_accounts(struct kunit *test)
+static void a_wait_keeps_few_accounts(struct kunit *test)
 {
 	u64 pc = LOOP("0: yield; add x3, x0, #64; stadd w1, [x3]; ldr w2, [x0]; cbnz w2, 0b");
 
-	KUNIT_ASSERT_TRUE(test, waits_in(test, pc, true));
-	KUNIT_EXPECT_EQ(test, found.nr_words, 1);
-	KUNIT_EXPECT_TRUE(test, found.counts);
-	expect_work(test, pc, false);
+	expect_one(test, pc, 4, 0, true, true);
+	expect_work(test, LOOP("0: yield; add x1, x1, #1; .irp at, 64, 72, 80, 88, 96\n"
+			       "str x1, [x0, #\\at]\n.endr\nldr w2, [x0]; cbnz w2, 0b"), false);
+}
+
+static void time_outs(struct kunit *test)
+{
+	expect_one(test, LOOP("0: mrs x3, cntvct_el0; cmp x3, #1001; b.hs 1f; ldr w2, [x0];"
+			      "cbnz w2, 0b; 1:"), 4, 0, true, true);
+	/* The time is up */
+	expect_work(test, LOOP("0: mrs x3, cntvct_el0; cmp x3, #1000; b.hs 1f; ldr w2, [x0];"
+			       "cbnz w2, 0b; 1:"), false);
+}
+
+static void unknown_values_decide_nothing(struct kunit *test)
+{
+	expect_one(test, LOOP("0: yield; clz x3, x1; ldr w2, [x0]; cbnz w2, 0b"), 4, 0, true, true);
+	expect_work(test, LOOP("0: yield; clz x3, x1; cbz x3, 1f; ldr w2, [x0]; cbnz w2, 0b; 1:"),
+		    false);
+	expect_work(test, LOOP("0: yield; clz x3, x1; ldr w2, [x0, x3]; cbnz w2, 0b"), false);
 }
 
 static void work_is_no_wait(struct kunit *test)
@@ -158,7 +180,7 @@ static void work_is_no_wait(struct kunit *test)
 		LOOP("0: str x1, [x3, x0]; add x3, x3, #8; nop; ldr w2, [x0, #2048]; cbnz w2, 0b"),
 		LOOP("0: ldr w2, [x0]; sub x3, x3, #1; cmp x3, x2; b.ne 0b"),
 		LOOP("0: ldr w2, [x0]; 1: nop; subs w2, w2, #1; b.ne 1b; b 0b"),
-		/* It ends at a time, or is over */
+		/* It neither pauses nor is bounded, or is over */
 		LOOP("0: mrs x3, cntvct_el0; ldr w2, [x0]; cbnz w2, 0b"),
 		LOOP("0: ldr w2, [x0]; cbz w2, 0b"),
 		/* The word cannot be read */
@@ -194,8 +216,7 @@ static void expect_everywhere(struct kunit *test, u64 pc, bool waits)
 	guest.x[1] = 999;
 	do {
 		copy = guest;
-		KUNIT_EXPECT_EQ_MSG(test, wfx_read_loop(&copy, &found), waits, "at %08x",
-				    *(u32 *)guest.pc);
+		KUNIT_EXPECT_EQ_MSG(test, is_wait(&copy), waits, "at %08x", *(u32 *)guest.pc);
 		step(test, &guest);
 	} while (guest.pc != pc);
 }
@@ -212,23 +233,23 @@ static void wherever_the_guest_is_stopped(struct kunit *test)
 			  false);
 }
 
-static unsigned int steps_to_read(u64 pc, unsigned int known_steps)
+static unsigned int steps_to_read(u64 pc, unsigned int max_steps)
 {
 	struct wfx_guest guest = guest_at(pc, arena, false);
 
 	memset64(arena, WORD, ARENA_WORDS);
-	guest.known_steps = known_steps;
+	guest.max_steps = max_steps;
 
-	return wfx_read_loop(&guest, &found) ? found.steps : 0;
+	return is_wait(&guest) ? found.steps : 0;
 }
 
-static void a_known_wait_bounds_the_run(struct kunit *test)
+static void a_run_can_be_bounded(struct kunit *test)
 {
 	u64 pc = LOOP("0: isb; isb; ldr w2, [x0]; cbnz w2, 0b");
 
 	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 0), 8);
-	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 8 / KNOWN_MARGIN), 8);
-	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 8 / KNOWN_MARGIN - 1), 0);
+	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 8), 8);
+	KUNIT_EXPECT_EQ(test, steps_to_read(pc, 7), 0);
 }
 
 /* Or the host would read where the guest never goes, and its timing would tell what is there */
@@ -247,10 +268,12 @@ static struct kunit_case loop_cases[] = {
 	KUNIT_CASE(bounded_counts_and_back_off),
 	KUNIT_CASE(calls),
 	KUNIT_CASE(several_words),
-	KUNIT_CASE(only_a_kernel_keeps_accounts),
+	KUNIT_CASE(a_wait_keeps_few_accounts),
+	KUNIT_CASE(time_outs),
+	KUNIT_CASE(unknown_values_decide_nothing),
 	KUNIT_CASE(work_is_no_wait),
 	KUNIT_CASE(wherever_the_guest_is_stopped),
-	KUNIT_CASE(a_known_wait_bounds_the_run),
+	KUNIT_CASE(a_run_can_be_bounded),
 	KUNIT_CASE(a_skipped_count_leads_nowhere),
 	{}
 };

@@ -107,6 +107,13 @@ static void arithmetic(struct kunit *test)
 		FUNCTION("ubfx x0, x1, #30, #7; ubfiz x3, x2, #4, #9; sxtw x4, w1; eor x0, x0, x3;"
 			 "add x0, x0, x4; asr w3, w2, #4; add x0, x0, x3"),
 		FUNCTION("cmp x1, x2; csneg x0, x1, x2, lt; csinv w3, w2, w1, hi; add x0, x0, x3"),
+		FUNCTION("madd x0, x1, x2, x1; msub w3, w1, w2, w2; eor x0, x0, x3"),
+		FUNCTION("smulh x0, x1, x2; umulh x3, x1, x2; smull x4, w1, w2; umull x5, w1, w2;"
+			 "add x0, x0, x3; eor x0, x0, x4; add x0, x0, x5"),
+		FUNCTION("udiv x0, x1, x2; lsr w3, w1, #1; lsr w4, w2, #1; sdiv w3, w3, w4;"
+			 "add x0, x0, x3"),
+		FUNCTION("lsl x0, x1, x2; asr w3, w1, w2; ror x4, x1, x2; ror w5, w1, #7;"
+			 "add x0, x0, x3; eor x0, x0, x4; add x0, x0, x5"),
 		FUNCTION("adrp x0, 0b; adr x3, 0b; add x0, x0, x3"),
 	};
 

@@ -4,40 +4,19 @@
 #include <kunit/test.h>
 #include <linux/ctype.h>
 #include <linux/module.h>
-#include <linux/prandom.h>
 
 #include "../ui/ui.h"
 #include "decode_model.h"
+#include "random.h"
 
 #define ROUNDS		50000
 #define FALLBACK	0
 #define UNTOUCHED	(-99)
 #define TEXT_SIZE	160
 
-static unsigned int seed = 1;
-module_param(seed, uint, 0444);
+unsigned int wfx_test_seed = 1;
+module_param_named(seed, wfx_test_seed, uint, 0444);
 MODULE_PARM_DESC(seed, "The seed of the property tests");
-
-static struct rnd_state rnd;
-
-static u32 below(u32 limit)
-{
-	return prandom_u32_state(&rnd) % limit;
-}
-
-static u64 any(void)
-{
-	return (u64)prandom_u32_state(&rnd) << 32 | prandom_u32_state(&rnd);
-}
-
-#define one_of(array)	((array)[below(ARRAY_SIZE(array))])
-
-static int reseed(struct kunit *test)
-{
-	prandom_seed_state(&rnd, seed);
-
-	return 0;
-}
 
 static void assemble(u32 *insn, u32 size_log2, u32 base, u32 tmp, u32 diff, u32 rn, u32 rm)
 {

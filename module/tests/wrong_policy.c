@@ -10,7 +10,7 @@
 
 static char *fault = "";
 module_param(fault, charp, 0444);
-MODULE_PARM_DESC(fault, "park, renew, spin, defer, rest, trap, version, or none: no callback");
+MODULE_PARM_DESC(fault, "park, spin, defer, rest, trap, version, or none: no callback");
 
 static unsigned long entries;
 module_param(entries, ulong, 0444);
@@ -32,10 +32,9 @@ static void enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wf
 {
 	entries++;
 	entry->trap[KVM_WFX_WFE] = true;
-	entry->trap_kernel_entry = !strcmp(fault, "trap");
+	entry->stop_in_kernel = !strcmp(fault, "trap");
 	entry->exit_at = U64_MAX;
-	if (!strcmp(fault, "rest"))
-		entry->rest = UINT_MAX;
+	entry->rest = !strcmp(fault, "rest");
 }
 
 static void event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_event ev)
@@ -44,11 +43,9 @@ static void event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wf
 		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_PARK, .ns = U32_MAX };
 	else if ((ev.type == KVM_WFX_WAIT || ev.type == KVM_WFX_SPUN) && !strcmp(fault, "spin"))
 		ev.answer->verb = KVM_WFX_SPIN;
-	else if (ev.type == KVM_WFX_EXITED && !strcmp(fault, "renew"))
-		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_PARK, .again = true };
-	else if (ev.type == KVM_WFX_EXITED && wfx_lazy_resched_due() &&
+	else if (ev.type == KVM_WFX_EXITED && kvm_wfx_test(vcpu, KVM_WFX_RESCHED_DUE) &&
 		 !strcmp(fault, "defer"))
-		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_DEFER, .until = U64_MAX };
+		*ev.answer = (struct kvm_wfx_action){ KVM_WFX_DEFER, .ns = U32_MAX };
 }
 
 static struct kvm_wfx_ops ops = { .attach = attach, .detach = detach };

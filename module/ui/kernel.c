@@ -14,9 +14,10 @@ static ssize_t name##_show(wfx_sysfs_const struct module_attribute *attr,		\
 static struct module_attribute name##_attr = __ATTR_RO(name)
 
 HOST_ATTR(kvm_mode, "%s\n", has_vhe() ? "vhe" : is_protected_kvm_enabled() ? "protected" : "nvhe");
-HOST_ATTR(parts, "core%s%s%s\n", wfx_parts & KVM_WFX_PART_HANDOVER ? " handover" : "",
-	  wfx_parts & KVM_WFX_PART_DEFERRAL ? " deferral" : "",
-	  wfx_parts & KVM_WFX_PART_HINTS ? " hints" : "");
+HOST_ATTR(parts, "core%s%s%s%s\n", wfx_parts & KVM_WFX_PART_STOPS ? " stops" : "",
+	  wfx_parts & KVM_WFX_PART_HINTS ? " hints" : "",
+	  wfx_parts & KVM_WFX_PART_HANDOVER ? " handover" : "",
+	  wfx_parts & KVM_WFX_PART_DEFERRAL ? " deferral" : "");
 HOST_ATTR(preemption, "%s\n", wfx_preempts_lazily() ? "lazy" :
 	  preempt_model_preemptible() ? "full" : preempt_model_voluntary() ? "voluntary" : "none");
 

@@ -6,7 +6,7 @@
 # shellcheck source=scripts/lib/linux.sh
 . "$TOP/scripts/lib/linux.sh"
 
-# Sets SERIES to the patches' paths, in order.
+# Sets SERIES to the patches' paths, in order. The directory of each names its part.
 read_series()
 {
 	local name
@@ -22,14 +22,28 @@ read_series()
 	((${#SERIES[@]})) || die "$PATCHES/series lists no patches"
 }
 
-# part_patches core|guest: lists those of SERIES. The core ends before the first patch
-# for the scheduler, and the guest's part begins after the last one for KVM.
+# part_of PATCH
+part_of()
+{
+	basename "$(dirname "$1")"
+}
+
+# part_patches PART: lists those of SERIES up to the end of PART. The guest's need no others.
 part_patches()
 {
-	case $1 in
-	core) printf '%s\n' "${SERIES[@]}" | sed '\|/[0-9]*-sched-[^/]*$|,$d' ;;
-	guest) printf '%s\n' "${SERIES[@]}" | tac | sed '\|/[0-9]*-KVM-[^/]*$|,$d' | tac ;;
-	esac
+	if [[ $1 == guest ]]; then
+		printf '%s\n' "${SERIES[@]}" | grep '/guest/[^/]*$'
+	else
+		printf '%s\n' "${SERIES[@]}" | tac | sed -n "\|/$1/[^/]*\$|,\$p" | tac
+	fi
+}
+
+# Prints the parts of SERIES, in order.
+series_parts()
+{
+	local patch
+
+	for patch in "${SERIES[@]}"; do part_of "$patch"; done | uniq | xargs
 }
 
 # touched_files PATCH...

@@ -82,7 +82,7 @@ _wfxctl()
 	apply:*:-*) _wfxctl_offer --config --dry-run --preset ;;
 	verify:*:-*) _wfxctl_offer --config ;;
 	compare:*:-*) _wfxctl_offer --with --runs ;;
-	apply:* | verify:* | compare:compare:*) _wfxctl_vms "$1" ;;
+	apply:* | verify:* | doctor:doctor:* | compare:compare:*) _wfxctl_vms "$1" ;;
 	trace:*:-*) _wfxctl_offer --duration --map --kaslr --lines ;;
 	trace:* | [gs]et:[gs]et:* | get:--json:*) _wfxctl_vms "$1" ;;
 	get:*) _wfxctl_offer "${keys[@]}" wfe_state wfi_state writers ;;

@@ -62,7 +62,7 @@ WFX_TEST(race, no_switch_inside_the_module)
 	EXPECT_LT(0, wfx_stat(vm, "wait_recognised"));
 }
 
-/* Counts parks that follow a hand-back, and those of them that followed a preemption too. */
+/* Counts parks that follow a decision to park, and those of them that followed a preemption too. */
 static void count_parks(const struct wfx_event *event, pid_t tid, int *parks, int *late)
 {
 	bool decided = false, preempted = false;
@@ -77,16 +77,14 @@ static void count_parks(const struct wfx_event *event, pid_t tid, int *parks, in
 			*parks += decided;
 			*late += decided && preempted;
 			decided = false;
-		} else if (wfx_event_is(event, "kvm_wfx_boost: *")) {
-			decided = wfx_event_is(event, "* reason=handback done=1");
 		} else {
-			decided = false;
+			decided = wfx_event_is(event, "* rule=hand_over");
 			preempted = false;
 		}
 	}
 }
 
-/* A busy vCPU parks to let its caller run. If it has been preempted, that has happened. */
+/* A caller parks to let its target run. If it has been preempted, that has happened. */
 WFX_TEST(race, no_park_for_a_reason_that_has_passed)
 {
 	int parks = 0, late = 0;
@@ -96,9 +94,9 @@ WFX_TEST(race, no_park_for_a_reason_that_has_passed)
 	vm = start_harassed();
 	/* On a busy machine the first park can be long in coming. */
 	for (int i = 0; i < (parks ? 1 : 4) * PREEMPTIONS / PER_RECORD; i++) {
-		wfx_trace_start("sched/sched_switch kvm_directed_yield kvm_wfx_boost kvm_entry");
+		wfx_trace_start("sched/sched_switch kvm_wfx_decision kvm_entry");
 		wfx_await_more(&wake_ups, PER_RECORD);
-		count_parks(wfx_trace_stop(), vm->vcpu[1].tid, &parks, &late);
+		count_parks(wfx_trace_stop(), vm->vcpu[0].tid, &parks, &late);
 	}
 	EXPECT_LT(0, parks);
 	EXPECT_EQ(0, late);

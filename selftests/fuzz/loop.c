@@ -23,7 +23,7 @@ static bool read_memory(void *context, u64 va, void *buf, unsigned int len)
 	return va >> 40 != 1;
 }
 
-static u64 read_any_reg(void *context, enum wfx_thread_reg reg)
+static u64 read_any_reg(void *context, enum wfx_system_reg reg)
 {
 	return reg * LINE_SIZE;
 }
@@ -44,7 +44,8 @@ static void check_word(const struct wfx_word *word)
 
 int fuzz(const uint8_t *data, size_t size)
 {
-	struct wfx_guest guest = { .read = read_memory, .thread_reg = read_any_reg };
+	struct wfx_guest guest = { .read = read_memory, .system_reg = read_any_reg };
+	static struct wfx_machine machine;
 	struct wfx_loop loop;
 
 	memset(&memory, 0, sizeof(memory));
@@ -52,13 +53,13 @@ int fuzz(const uint8_t *data, size_t size)
 	memcpy(guest.x, memory.bytes + sizeof(memory.bytes) - sizeof(guest.x), sizeof(guest.x));
 	guest.nzcv = size % 16;
 	guest.kernel = size & 16;
-	guest.known_steps = size & 32 ? memory.bytes[0] : 0;
+	guest.max_steps = size & 32 ? memory.bytes[0] : 0;
 
-	if (!wfx_read_loop(&guest, &loop))
+	if (wfx_read_loop(&machine, &guest, &loop) != WFX_WAITS)
 		return 0;
 
-	assert(loop.steps <= MAX_STEPS);
-	assert(loop.nr_words && loop.nr_words <= WFX_MAX_WORDS);
+	assert(loop.steps <= WFX_MAX_STEPS);
+	assert(loop.nr_words <= WFX_MAX_WORDS);
 	for (unsigned int i = 0; i < loop.nr_words; i++)
 		check_word(&loop.words[i]);
 	return 0;

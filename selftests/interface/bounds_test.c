@@ -43,19 +43,6 @@ WFX_TEST(bounds, park)
 	EXPECT_EQ(PARK_MAX_NS, wfx_event_field(park, "limit_ns"));
 }
 
-static void run_exits(struct wfx_guest *guest)
-{
-	for (;; wfx_count(&guest->loops))
-		wfx_guest_exit();
-}
-
-WFX_TEST(bounds, renewed_parks)
-{
-	struct wfx_vm *vm = start("fault=renew", run_exits);
-
-	EXPECT_LE(2 * ROUNDS, wfx_vcpu_stat_over(vm->vcpu, "wfx_park_timeout", ROUNDS));
-}
-
 /* Otherwise only another task's arrival would end a spin. */
 WFX_TEST(bounds, spin)
 {

@@ -22,13 +22,14 @@ test_describes_the_host()
 	case $(uname -r) in 6.12.*) model=voluntary ;; esac
 	holds out "^preemption: +$model$"
 	if grep -q ' sched_handover$' /proc/kallsyms && [ $model != lazy ]; then
-		holds out '^parts: +core handover hints$'
+		holds out '^parts: +core stops hints handover$'
 		holds out '^missing: +deferral: defer_ns has no effect'
 	elif grep -q ' sched_handover$' /proc/kallsyms; then
-		holds out '^parts: +core handover deferral hints$'
+		holds out '^parts: +core stops hints handover deferral$'
 		lacks out '^missing:'
 	else
 		holds out '^parts: +core$'
+		holds out '^missing: +stops: lock convoys'
 		holds out '^missing: +handover: .*gain less'
 		holds out '^missing: +deferral: defer_ns has no effect'
 		holds out '^missing: +hints: pv has no effect'
@@ -153,6 +154,33 @@ test_crowd_beside_an_idle_cpu()
 	kill $!
 	mends '3 vCPUs are pinned to CPU 1 while other CPUs idle'
 	grep -q 'Cpus_allowed_list:.0$' "/proc/$(tid_of 2)/status"
+}
+
+test_explains_a_vm()
+{
+	sleeping idle 1
+	expect 0 wfxctl doctor idle
+	holds out "^VM $id \\(idle\\)"
+	holds out 'seldom lack a CPU'
+	lacks out 'holds it back'
+
+	# yield; ldr w2, [x3]; cbz w2, .-8, on a word of the image that stays 0
+	running spinner 1 '\203\0\0\20\77\40\3\325\142\0\100\271\302\377\377\64\0\0\0\0'
+	pin "$pid" 1
+	taskset -c 1 awk 'BEGIN { for (;;); }' &
+	wfxctl set spinner profile=mainline
+	expect 0 wfxctl doctor spinner
+	holds out 'Of its CPU time, (9[0-9]|100)% went to spinning'
+	holds out 'holds it back: yield=stock'
+	lacks out '^  Sleeps'
+
+	wfxctl set spinner profile=balanced
+	expect 0 wfxctl doctor spinner
+	holds out '^  Sleeps in place of spins: [0-9]+'
+	lacks out 'holds it back'
+
+	expect 1 wfxctl doctor nobody
+	holds err nobody
 }
 
 test_mistake_in_the_file()

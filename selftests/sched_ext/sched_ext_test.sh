@@ -23,22 +23,6 @@ stop_scheduler()
 	await grep -qx disabled /sys/kernel/sched_ext/state
 }
 
-# Parks do not stop: a waiter dozes if the holder is kept off the CPUs for long.
-test_policy_stands_back()
-{
-	start
-	inside 'torture_start spin_lock'
-	grows boost_word
-
-	start_scheduler
-	stays boost_word boost_ipi handback moved gave_way
-	grows wfe_exits
-
-	stop_scheduler
-	grows boost_word
-	inside torture_stop
-}
-
 test_wfi_traps()
 {
 	start_scheduler
@@ -48,12 +32,11 @@ test_wfi_traps()
 	stop_scheduler
 }
 
-# With an explicit trap the policy goes on parking, but gets no help from the scheduler.
-test_explicit_trap_is_obeyed()
+# The policy goes on parking, but gets no help from the scheduler.
+test_waiters_park()
 {
 	start_scheduler
 	start
-	echo trap >"$vm/wfe_trap"
 	inside 'torture_start spin_lock'
 	grows parked_ns
 	stays moved gave_way

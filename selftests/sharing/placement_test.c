@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where the scheduler must not or cannot pull a sibling, and where the policy cannot help. */
+/* Where the scheduler must not or cannot pull a sibling, and where the policy rests. */
 #include "../lib/harness.h"
 
 #include <sys/prctl.h>
@@ -55,16 +55,13 @@ static unsigned int over_boosts(struct wfx_vm *vm, const char *event, const char
 	return count_within(vm->vcpu[0].tid, "*", pattern);
 }
 
-/*
- * Only those boosts do so that find their target eligible. The IPI is from resched_curr(),
- * which Linux 6.12 shows as resched_for_buddy().
- */
+/* Only those boosts do so that find their target eligible. */
 WFX_TEST(placement, other_cpu_reschedules)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_waiter);
 
 	wfx_need_part("handover");
-	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "* callsite=resched_[cf]*") > BOOSTS / 10);
+	WFX_AWAIT(over_boosts(vm, "ipi/ipi_send_cpu", "ipi_send_cpu: *") > BOOSTS / 10);
 }
 
 /* Its caller stays on the other CPU, so that a park would only feed the hog. */
@@ -94,67 +91,14 @@ WFX_TEST(placement, refused_buddy_is_a_failure)
 	EXPECT_EQ(0, wfx_stat(vm, "boost_heuristic"));
 }
 
-static u64 policy_acts(struct wfx_vm *vm)
-{
-	return wfx_stat(vm, "wait_recognised") + wfx_stat(vm, "wait_fallback") +
-	       wfx_stat(vm, "handback") + wfx_stat(vm, "gave_way") + wfx_stat(vm, "defer_granted");
-}
-
-static bool acts_over_waits(struct wfx_vm *vm)
-{
-	u64 before = policy_acts(vm), goal = wfx_stat(vm, "wfe_exits") + 20 * BOOSTS;
-
-	WFX_AWAIT(wfx_stat(vm, "wfe_exits") >= goal || policy_acts(vm) > before);
-	return policy_acts(vm) > before;
-}
-
-/* With the defaults, which are to follow a change of affinity. */
-WFX_TEST(placement, two_pinned_apart_are_left_to_mainline)
+/* With the defaults: no CPU can be handed over, but each can reschedule for the other's sake. */
+WFX_TEST(placement, pinned_apart_are_helped)
 {
 	struct wfx_vm *vm = start_apart(wfx_vm_new(2), wfx_run_caller);
 
-	wfx_vm_await_loops(vm, BOOSTS);
-	EXPECT_FALSE(acts_over_waits(vm));
-
-	wfx_thread_confine(vm->vcpu[1].thread, WFX_GUEST_CPU);
-	WFX_AWAIT(acts_over_waits(vm));
-
-	wfx_thread_confine(vm->vcpu[1].thread, WFX_TEST_CPU);
-	WFX_AWAIT(!acts_over_waits(vm));
-}
-
-/* It awaits another value each time, so as not to seem idle. */
-static void run_rare_waiter(struct wfx_guest *guest)
-{
-	for (;; wfx_count(&guest->loops)) {
-		wfx_guest_delay(500);
-		WRITE_ONCE(guest->word, guest->loops);
-		wfx_cmpwait64(&guest->word, guest->loops);
-	}
-}
-
-/* vCPU 0 does nothing but wait. The third has no need to run. */
-WFX_TEST(placement, three_pinned_apart_are_helped_in_a_jam)
-{
-	struct wfx_vm *vm;
-
-	wfx_need_part("deferral");
-	wfx_need_unprotected("trap reads");
-	wfx_need_exits_under(WFX_QUICK_EXIT_US);
-	vm = start_apart(wfx_vm_new(3), wfx_run_restless);
-	WFX_AWAIT(wfx_stat(vm, "wait_recognised") >= BOOSTS && wfx_stat(vm, "park_timeout"));
-	EXPECT_EQ(0, wfx_stat(vm, "sample_wait") + wfx_stat(vm, "sample_work"));
-
-	wfx_set(vm, "defer_ns=0");
-	WFX_AWAIT(!acts_over_waits(vm));
-}
-
-WFX_TEST(placement, three_pinned_apart_are_else_left_to_mainline)
-{
-	struct wfx_vm *vm = start_apart(wfx_vm_new(3), run_rare_waiter);
-
-	WFX_AWAIT(READ_ONCE(vm->vcpu[0].guest->loops) >= BOOSTS);
-	EXPECT_FALSE(acts_over_waits(vm));
+	wfx_need_part("handover");
+	WFX_AWAIT(wfx_stat(vm, "boost_ipi") >= BOOSTS / 5);
+	EXPECT_EQ(0, wfx_stat(vm, "moved"));
 }
 
 /* The first ones are looked at, and then one in each rest. */
@@ -188,80 +132,17 @@ WFX_TEST(placement, unread_waits_are_followed_beside_a_waiter)
 	WFX_AWAIT(wfx_vcpu_stat_over(unread, "wfx_wait_fallback", 4 * BOOSTS) >= 2 * BOOSTS);
 }
 
-/* vCPU 0 waits beside a hog, may use one CPU, and parks. Its sibling may use both. */
-static struct wfx_vm *start_parker(void)
-{
-	struct wfx_vm *vm = wfx_vm_new(2);
-
-	vm->vcpu[1].guest->period_us = 100000;
-	wfx_vcpu_start(vm, 1, WFX_BOTH_CPUS, wfx_run_idle, WFX_MASKED);
-	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_restless, WFX_MASKED);
-	wfx_hog_start();
-	WFX_AWAIT(wfx_stat(vm, "park_timeout"));
-	return vm;
-}
-
-/* For a vCPU 0 whose WFE may not trap. */
-static bool acts_over_loops(struct wfx_vm *vm)
-{
-	u64 before = policy_acts(vm);
-
-	wfx_await_more(&vm->vcpu[0].guest->loops, 20 * BOOSTS);
-	return policy_acts(vm) > before;
-}
-
-/* A park would give the CPU to a lower class, for a sibling that needs no help to get one. */
-WFX_TEST(placement, real_time_with_cpus_enough_is_left_to_mainline)
-{
-	struct wfx_vm *vm = start_parker();
-
-	wfx_thread_make_fifo(vm->vcpu[0].thread);
-	WFX_AWAIT(acts_over_loops(vm));
-
-	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
-	WFX_AWAIT(!acts_over_loops(vm));
-}
-
-/* Its siblings lack quota, not CPUs. The second hog keeps WFE trapping wherever it runs. */
-WFX_TEST(placement, quota_with_cpus_enough_is_left_to_mainline)
+/* A quota is better spent on a sibling than on a spin. */
+WFX_TEST(placement, a_quota_changes_nothing)
 {
 	const char *group = wfx_cgroup_enter();
-	struct wfx_vm *vm = start_parker();
+	struct wfx_vm *vm = wfx_vm_new(2);
 
-	wfx_need_part("handover");
+	wfx_write(group, "cpu.max", "50000 100000");
+	wfx_vm_start(vm, WFX_BOTH_CPUS, wfx_run_ring, WFX_UNMASKED);
 	start_hog_on(WFX_TEST_CPU);
-	wfx_write(group, "cpu.max", "400000 100000");
-	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
-	WFX_AWAIT(!acts_over_waits(vm));
-
-	wfx_write(group, "cpu.max", "max");
-	WFX_AWAIT(acts_over_waits(vm));
-}
-
-static bool traps_unread(struct wfx_vcpu *vcpu)
-{
-	u64 exits = wfx_vcpu_stat(vcpu, "wfe_exit_stat");
-
-	return !wfx_vcpu_stat_over(vcpu, "wfx_wait_recognised", BOOSTS) &&
-	       wfx_vcpu_stat(vcpu, "wfe_exit_stat") >= exits + BOOSTS / 2;
-}
-
-/* Without handover, a quota is known only by its effect. */
-WFX_TEST(placement, throttled_with_cpus_enough_is_left_to_mainline)
-{
-	struct wfx_vm *vm;
-	const char *group;
-
-	wfx_cgroup_enter();
-	vm = start_parker();
-	start_hog_on(WFX_TEST_CPU);
-	group = wfx_cgroup_isolate(vm->vcpu[0].tid);
-	wfx_thread_confine(vm->vcpu[0].thread, WFX_BOTH_CPUS);
-	for (int i = 0; i < 5; i++)
-		EXPECT_FALSE(traps_unread(vm->vcpu));
-
-	wfx_write(group, "cpu.max", "1000 50000");
-	WFX_AWAIT(traps_unread(vm->vcpu));
+	start_hog_on(WFX_GUEST_CPU);
+	WFX_AWAIT(wfx_stat(vm, "boost_word") >= BOOSTS);
 }
 
 /* Lets both vCPUs use both CPUs, so that the VM has one for each. */
@@ -269,38 +150,6 @@ static void set_free(struct wfx_vm *vm)
 {
 	for (int i = 0; i < 2; i++)
 		wfx_thread_confine(vm->vcpu[i].thread, WFX_BOTH_CPUS);
-}
-
-/* vCPU 0 keeps calling vCPU 1, which starts on the other CPU. Counts the pulls of a few boosts. */
-static unsigned int pulls_by_a_caller(struct wfx_vm *vm)
-{
-	u64 goal;
-
-	wfx_set(vm, "yield=ipi");
-	wfx_thread_confine(vm->vcpu[0].thread, WFX_GUEST_CPU);
-	wfx_thread_confine(vm->vcpu[1].thread, WFX_TEST_CPU);
-	wfx_vm_await_loops(vm, 1);
-	wfx_trace_start("kvm_directed_yield kvm_wfx_boost sched/sched_migrate_task");
-	set_free(vm);
-
-	wfx_set(vm, "yield=waiter");
-	goal = wfx_stat(vm, "boost_ipi") + BOOSTS / 10;
-	WFX_AWAIT(wfx_stat(vm, "boost_ipi") >= goal);
-	return count_within(vm->vcpu[0].tid, "* reason=ipi *",
-			    wfx_format("sched_migrate_task: * pid=%d *", vm->vcpu[1].tid));
-}
-
-/* Each round invites a pull. The load balancer seldom moves the target inside a boost. */
-WFX_TEST(placement, target_with_a_cpu_of_its_own_is_not_pulled)
-{
-	struct wfx_vm *vm = start_apart(wfx_vm_create(2, PARKING), wfx_run_caller);
-	unsigned int rounds = BOOSTS / 2, moves = 0;
-
-	wfx_need_part("handover");
-	wfx_need_exits_under(WFX_BRISK_EXIT_US);
-	for (int i = 0; i < rounds; i++)
-		moves += pulls_by_a_caller(vm);
-	EXPECT_GT(rounds / 4, moves);
 }
 
 /* The run queues are even, so nothing else would move a vCPU. */

@@ -1,83 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An overcommitted VM uses every CPU that it may, and lets light neighbours in. */
+/* An overcommitted VM keeps to its share, and lets light neighbours in. */
 #include "../lib/harness.h"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#define NR_VCPUS	4
-#define LOOPS		200
-#define ROUNDS		5
+#define LOOPS		20
 #define WAKE_UPS	200
 #define SLEEP_US	1000
 #define PARKING		"yield=waiter park_ns=default"
 
 WFX_SUITE(share);
-
-static void run_exits(struct wfx_guest *guest)
-{
-	for (;; wfx_count(&guest->loops))
-		wfx_guest_exit();
-}
-
-static void confine(struct wfx_vm *vm, enum wfx_cpu where)
-{
-	for (int i = 0; i < vm->nr_vcpus; i++)
-		wfx_thread_confine(vm->vcpu[i].thread, where);
-}
-
-static void visit_both_cpus(struct wfx_vm *vm)
-{
-	confine(vm, WFX_TEST_CPU);
-	wfx_vm_await_loops(vm, LOOPS);
-	confine(vm, WFX_GUEST_CPU);
-	wfx_vm_await_loops(vm, LOOPS);
-}
-
-/* Piles the vCPUs up on one CPU, and frees them. Returns how many KVM has moved so far. */
-static u64 pile_up(struct wfx_vm *vm)
-{
-	u64 goal;
-
-	visit_both_cpus(vm);
-	confine(vm, WFX_BOTH_CPUS);
-
-	/* Were this CPU to idle, the load balancer would be first. */
-	goal = READ_ONCE(vm->vcpu[0].guest->loops) + LOOPS;
-	while (READ_ONCE(vm->vcpu[0].guest->loops) < goal)
-		;
-
-	return wfx_stat(vm, "moved");
-}
-
-WFX_TEST(share, queued_sibling_is_moved)
-{
-	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, "");
-
-	wfx_need_part("handover");
-	if (wfx_cpus_span_nodes())
-		SKIP(return, "needs two CPUs of one node");
-
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_exits, WFX_MASKED);
-	for (int i = 0; i < ROUNDS; i++)
-		EXPECT_EQ(0, pile_up(vm));
-
-	wfx_set(vm, PARKING);
-	WFX_AWAIT(pile_up(vm));
-}
-
-WFX_TEST(share, affinity_is_kept)
-{
-	struct wfx_vm *vm = wfx_vm_create(NR_VCPUS, PARKING);
-
-	wfx_need_part("handover");
-	wfx_vm_start(vm, WFX_GUEST_CPU, run_exits, WFX_MASKED);
-	for (int i = 0; i < ROUNDS; i++)
-		visit_both_cpus(vm);
-
-	EXPECT_EQ(0, wfx_stat(vm, "moved"));
-}
 
 static void wake_up_beside_guest(unsigned int sleep_us)
 {
@@ -114,11 +48,22 @@ static u64 gave_way_to_thread(struct wfx_vm *vm)
 	return wfx_stat(vm, "gave_way") - before;
 }
 
+/* Under mainline, each of its waits would let a neighbour in. No two are alike. */
+static void run_rare_waiter(struct wfx_guest *guest)
+{
+	for (;; wfx_count(&guest->loops)) {
+		wfx_guest_delay(3 * SLEEP_US);
+		WRITE_ONCE(guest->word, guest->loops);
+		wfx_cmpwait64(&guest->word, guest->loops);
+	}
+}
+
 static struct wfx_vm *start_busy_pair(const char *settings)
 {
 	struct wfx_vm *vm = wfx_vm_create(2, settings);
 
-	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
+	wfx_set(vm, "wfe_trap=trap");
+	wfx_vm_start(vm, WFX_GUEST_CPU, run_rare_waiter, WFX_UNMASKED);
 	return vm;
 }
 
@@ -127,7 +72,7 @@ WFX_TEST(share, light_neighbour_gets_in)
 	struct wfx_vm *vm;
 
 	wfx_need_part("handover");
-	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
 	vm = start_busy_pair("");
 	EXPECT_EQ(0, gave_way_to_sleeper(vm, SLEEP_US));
 
@@ -143,7 +88,7 @@ WFX_TEST(share, light_thread_of_the_vmm_gets_in)
 	struct wfx_vm *vm;
 
 	wfx_need_part("handover");
-	wfx_need_exits_under(WFX_BRISK_EXIT_US);
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
 	vm = start_busy_pair(PARKING);
 	WFX_AWAIT(gave_way_to_thread(vm) >= WAKE_UPS / 4);
 }
@@ -176,27 +121,45 @@ WFX_TEST(share, vms_do_not_give_way_to_each_other)
 	waitpid(other, NULL, 0);
 }
 
-/* By itself, the target of these IPIs is entitled to under 1% of the CPU. */
-WFX_TEST(share, a_waiter_gives_its_own_turns)
+/* Of the CPU time that a hog gets: that of a vCPU that sends IPIs, and of their target. */
+static void measure_shares(int target_nice, u64 *sent_pct, u64 *answered_pct)
 {
 	struct wfx_vm *vm = wfx_vm_create(2, PARKING " wfe_trap=trap");
 	struct wfx_vcpu *sender = &vm->vcpu[0], *target = &vm->vcpu[1];
 	u64 sent, answered, hogged;
 	struct wfx_neighbour *hog;
 
-	wfx_need_part("handover");
-	wfx_need_exits_under(WFX_QUICK_EXIT_US);
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_UNMASKED);
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_caller, WFX_UNMASKED);
-	ASSERT_EQ(0, setpriority(PRIO_PROCESS, target->tid, 19));
+	TEST_ASSERT_EQ(setpriority(PRIO_PROCESS, target->tid, target_nice), 0);
 
 	sent = wfx_thread_cpu_time(sender->thread);
 	answered = wfx_thread_cpu_time(target->thread);
 	hog = wfx_hog_start();
 	WFX_AWAIT((hogged = wfx_thread_cpu_time(hog->thread)) >= 200 * NSEC_PER_MSEC);
-	sent = wfx_thread_cpu_time(sender->thread) - sent;
-	answered = wfx_thread_cpu_time(target->thread) - answered;
+	*sent_pct = 100 * (wfx_thread_cpu_time(sender->thread) - sent) / hogged;
+	*answered_pct = 100 * (wfx_thread_cpu_time(target->thread) - answered) / hogged;
+}
 
-	EXPECT_GT(answered, hogged / 10);
-	EXPECT_LT(sent + answered, hogged * 11 / 10);
+/* The two take turns, and so are owed between one task's share and two. */
+WFX_TEST(share, a_waiter_gives_its_own_turns)
+{
+	u64 sent, answered;
+
+	wfx_need_part("handover");
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
+	measure_shares(0, &sent, &answered);
+	EXPECT_GT(sent + answered, 90);
+	EXPECT_LT(sent + answered, 220);
+}
+
+/* Whoever has given the target a weight of 1.5% has meant it. */
+WFX_TEST(share, no_turns_for_a_lighter_sibling)
+{
+	u64 sent, answered;
+
+	wfx_need_exits_under(WFX_QUICK_EXIT_US);
+	measure_shares(19, &sent, &answered);
+	EXPECT_LT(answered, 10);
+	EXPECT_LT(sent + answered, 110);
 }

@@ -45,6 +45,7 @@ objects_of()
 	touched_files "$@" | while read -r file; do
 		case $file in
 		kernel/locking/qspinlock_paravirt.h) file=kernel/locking/qspinlock.c option=SMP ;;
+		kernel/sched/handover.c) file=kernel/sched/fair.c option=SMP ;;
 		*.h | Documentation/*) continue ;;
 		arch/arm64/kvm/wfx/*) option=KVM_ARM_WFX_POLICY ;;
 		virt/kvm/*) option=KVM ;;

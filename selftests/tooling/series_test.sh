@@ -22,8 +22,8 @@ prepare()
 	printf '%s\n' .gitattributes Makefile arch/arm64/kvm/arm.c | copy_files "$KERNEL/src" tree
 	touched_files "${SERIES[@]}" | copy_files "$KERNEL/base" tree
 	if has_series tree; then
-		for file in $(printf '%s\n' "${SERIES[@]##*/}" | tac); do
-			patch_dir tree "$PATCHES/$file" --reverse
+		for file in $(printf '%s\n' "${SERIES[@]}" | tac); do
+			patch_dir tree "$file" --reverse
 		done
 	fi
 	cp -a "$TOP"/{Makefile,scripts,patches} checkout
@@ -182,23 +182,43 @@ test_edited_copy_is_accepted()
 	holds err 'is Linux 6\.18\.'
 }
 
-test_drift()
+test_apply_up_to_a_part()
 {
 	prepare
-	expect 0 checkout/scripts/series drift
+	cp -a tree before
+	expect 0 make -s -C checkout apply KDIR="$PWD/tree" ONLY=stops
+	[[ -f tree/arch/arm64/kvm/wfx/park.c && -f tree/arch/arm64/kvm/wfx/stop.c ]]
+	diff -r before/kernel tree/kernel
+}
 
-	# In a file that is alike, and in one that has a reason to differ
-	sed -i 's/^+#define PEEK_SIZE.*/& \/* More *\//; s/^+#define POLLS_PER_CLOCK_READ.*/&0/' \
-		checkout/patches/6.12/*.patch
-	expect 1 checkout/scripts/series drift
-	holds out '^\+#define POLLS_PER_CLOCK_READ'
-	holds err "put 'drivers/cpuidle/cpuidle-kvm-arm64.c [0-9a-f]+' and a reason"
-	holds err "'arch/arm64/kvm/wfx/peek.c [0-9a-f]+' .* out of date"
+# A file that the series adds is in one patch, whichever version applies it.
+test_new_files_are_stored_once()
+{
+	local patch
 
-	cp "$TOP"/patches/6.12/*.patch checkout/patches/6.12
-	sed -i '/guest_memfd on arm64/d' checkout/patches/6.12/DRIFT
-	expect 1 checkout/scripts/series drift
-	holds err "put 'arch/arm64/kvm/wfx/peek.c "
+	for patch in "$TOP"/patches/*/*/*.patch; do added_files "$patch"; done | sort >added
+	holds added '^arch/arm64/kvm/wfx/park\.c$'
+	uniq -d added >twice
+	equals twice ''
+}
+
+test_references_follow_an_export()
+{
+	local line
+
+	[[ $SERIES_VERSION == "$DEFAULT_LINUX" ]] || skip "other versions refer to $DEFAULT_LINUX"
+	prepare
+	expect 0 worktree work
+	git -C work checkout -q --detach base
+	echo text >work/extra
+	commit_tree work 'Add an extra file'
+	git -C work cherry-pick "base..@{-1}" >/dev/null
+	expect 0 export_from work
+
+	expect 1 cmp {"$TOP",checkout}/patches/"$STABLE_LINUX"/series
+	while read -r line; do
+		[[ -f checkout/patches/$STABLE_LINUX/$line ]] || fail "$line is gone"
+	done <"checkout/patches/$STABLE_LINUX/series"
 }
 
 test_apply_without_a_tree()
@@ -213,8 +233,7 @@ test_round_trip()
 	prepare
 	expect 0 worktree first
 	[[ $(git -C first rev-list --count base..) == "${#SERIES[@]}" ]] || fail "commits are missing"
-	rm "checkout/patches/$SERIES_VERSION"/{000[1-9]*,BASE}
-	: >"checkout/patches/$SERIES_VERSION/series"
+	rm -r "checkout/patches/$SERIES_VERSION"/{core,BASE}
 	expect 0 export_from first
 	# On another release, blob ids and line numbers differ, but only once.
 	if [[ $(kernel_version tree) == "$(<"$PATCHES/BASE")" ]]; then

@@ -44,19 +44,6 @@ WFX_TEST(wfe_auto, follows_a_neighbour)
 	}
 }
 
-/* Mainline goes on trapping, although no yield can take the CPU from a real-time thread. */
-WFX_TEST(wfe_auto, real_time_vcpu_ignores_a_neighbour)
-{
-	struct wfx_vm *vm = wfx_vm_create(1, "wfe_trap=auto yield=waiter");
-
-	wfx_hog_start();
-	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
-	WFX_AWAIT(wfx_vcpu_stat_over(vm->vcpu, "wfe_exit_stat", LOOPS) >= LOOPS / 2);
-
-	wfx_thread_make_fifo(vm->vcpu->thread);
-	WFX_AWAIT(runs_untrapped(vm));
-}
-
 /* vCPU 0 has a CPU to itself, but can still do something for a sibling that has none. */
 WFX_TEST(wfe_auto, traps_while_siblings_lack_a_cpu)
 {

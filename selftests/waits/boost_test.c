@@ -209,45 +209,6 @@ WFX_TEST(ipi, forgets_an_answered_sgi)
 }
 
 /* Sends one SGI when @rounds says so, and waits at leisure. */
-static void run_one_call(struct wfx_guest *guest)
-{
-	while (!READ_ONCE(guest->rounds))
-		wfx_count(&guest->loops);
-
-	wfx_irq_send_sgi(guest->peer);
-	for (;; wfx_count(&guest->loops)) {
-		wfx_cmpwait64(&guest->word, 0);
-		wfx_guest_delay(500);
-	}
-}
-
-/* A real-time sender keeps its target from running, and so from answering. */
-WFX_TEST(ipi, forgets_an_old_sgi)
-{
-	struct wfx_vm *vm = create(2, variant->yield);
-	unsigned int tries = 0, waits_since = 0;
-	struct wfx_vcpu *sender, *target;
-
-	wfx_trace_start("kvm_wfx_boost kvm_wfx_arm64 kvm_entry");
-	target = wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_MASKED);
-	sender = wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_one_call, WFX_UNMASKED);
-	wfx_thread_make_fifo(sender->thread);
-	wfx_count(&sender->guest->rounds);
-	await_exits(vm);
-
-	for (const struct wfx_event *event = wfx_trace_stop(); event; event = event->next) {
-		if (tries && event->tid == target->tid)
-			break;
-		if (wfx_event_is(event, "* target=1 reason=ipi done=0")) {
-			tries++;
-			waits_since = 0;
-		}
-		waits_since += wfx_event_is(event, "kvm_wfx_arm64: *");
-	}
-	EXPECT_LT(0, tries);
-	EXPECT_LT(EXTRA_WAITS, waits_since);
-}
-
 WFX_SUITE(word);
 
 WFX_TEST(word, changed_is_boosted)

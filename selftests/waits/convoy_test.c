@@ -5,7 +5,7 @@
 #define NR_VCPUS	4
 #define LOOPS		50
 
-/* After so long a run, no timer probes a vCPU. */
+/* So long a section seldom ends without an exit inside it. */
 #define LONG_RUN_US	40
 
 /*
@@ -112,24 +112,23 @@ WFX_TEST(convoy, vcpus_step_aside_at_a_system_call)
 	wfx_vm_await_loops(vm, LOOPS);
 }
 
-/* A search visits a third of these waiters, and beside a hog there is no time for a second. */
+/* A waiter that was overlooked would keep the whole queue waiting until its park ran out. */
 WFX_TEST(convoy, the_next_of_many_is_found)
 {
 	struct wfx_vm *vm;
-	u64 *turns, calls, first;
+	u64 calls, timeouts;
 
 	wfx_need_exits_under(WFX_QUICK_EXIT_US);
 	vm = create(WFX_MAX_VCPUS);
-	turns = addr_gva2hva(vm->kvm, (gva_t)&served);
 	vm->vcpu->guest->period_us = LONG_RUN_US;
 	wfx_set(vm, "yield=waiter spin_ns=default park_ns=10000000");
 	wfx_vm_start(vm, WFX_GUEST_CPU, run_locker, WFX_MASKED);
 	wfx_hog_start();
 	wfx_vm_await_loops(vm, 2);
 
-	first = READ_ONCE(*turns);
+	timeouts = wfx_stat(vm, "park_timeout");
 	calls = wfx_stat(vm, "boost_word");
-	wfx_await_more(turns, 10 * LOOPS);
-	wfx_vm_stop(vm);
-	EXPECT_LT((*turns - first) * 9 / 10, wfx_stat(vm, "boost_word") - calls);
+	WFX_AWAIT(wfx_stat(vm, "boost_word") >= calls + 10 * LOOPS);
+	EXPECT_GT((wfx_stat(vm, "boost_word") - calls) / 10,
+		  wfx_stat(vm, "park_timeout") - timeouts);
 }

@@ -194,16 +194,18 @@ static void run_arithmetic(struct wfx_guest *guest)
 WFX_TEST(sample, arithmetic_is_work)
 {
 	struct wfx_vm *vm;
+	u64 while_booting;
 
 	wfx_need_unprotected("sample");
 	vm = wfx_vm_create(2, POLICY);
-	wfx_trace_start("kvm_wfx_sample");
 	wfx_vm_start(vm, WFX_GUEST_CPU, run_arithmetic, WFX_USER);
 	WFX_AWAIT(wfx_stat(vm, "sample_work") >= ROUNDS);
-	wfx_vm_stop(vm);
-	EXPECT_EQ(0, wfx_stat(vm, "sample_wait"));
+	while_booting = wfx_stat(vm, "sample_wait");
+
+	wfx_trace_start("kvm_wfx_sample");
+	WFX_AWAIT(wfx_trace_count("* period_ns=???????* waits=0") >= ROUNDS);
+	EXPECT_EQ(while_booting, wfx_stat(vm, "sample_wait"));
 	EXPECT_EQ(0, wfx_stat(vm, "parked_ns"));
-	EXPECT_LT(ROUNDS / 2, wfx_trace_count("*period_ns=6000000 waits=0"));
 }
 
 /* It counts, with a flag to stop it, and cannot be told from a bounded spin. */

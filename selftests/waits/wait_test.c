@@ -471,7 +471,8 @@ WFX_TEST(reading, user_wait_ends_with_its_mapping)
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_sequence, WFX_USER);
 
 	/* The word itself never changes. */
-	WFX_AWAIT(toggle(pte, WFX_PTE_USER) && wfx_stat(vm, "spin_success"));
+	wfx_trace_start("kvm_wfx_decision");
+	WFX_AWAIT(toggle(pte, WFX_PTE_USER) && wfx_trace_find("* facts=*over* rule=over"));
 }
 
 WFX_TEST(reading, dirties_nothing)

@@ -15,6 +15,9 @@ void __printf(3, 4) give_advice(const struct vm *vm, char *mend, const char *fmt
 /* That command for some settings */
 char *set_command(const struct vm *vm, const char *settings);
 
+/* explain.c: what the policy does for the VMs that @which names */
+int explain(const char *which);
+
 /* placement.c, quota.c */
 void check_placement(const struct vms *vms, const struct threads *all);
 void check_quotas(const struct threads *all);

@@ -118,6 +118,7 @@ static bool report_preemption(const char *log)
 static bool report_parts(void)
 {
 	static const struct clue losses[] = {
+		{ "stops", "lock convoys last longer, and loops around sched_yield() go unread" },
 		{ "handover", "overcommitted guests gain less, and delay light neighbours more" },
 		{ "deferral", "defer_ns has no effect, so lock holders are preempted" },
 		{ "hints", "pv has no effect, so cooperating guests run like unmodified ones" },
@@ -201,7 +202,7 @@ static int report_file(struct config *config)
 	return status;
 }
 
-int cmd_doctor(const struct options *opts)
+static int check_host(void)
 {
 	char *log = read_kernel_log();
 	bool ready, defers, not_lazy;
@@ -221,4 +222,9 @@ int cmd_doctor(const struct options *opts)
 	config_free(&config);
 
 	return fault ?: status;
+}
+
+int cmd_doctor(const struct options *opts)
+{
+	return opts->nr_args ? explain(opts->args[0]) : check_host();
 }

@@ -60,7 +60,8 @@ WAITS = (
     Case("spin-hotplug-4on2", "The time to take a CPU down and bring it back four times, through"
          " stop_machine(), while all the guest's CPUs compute.", 2, (Guest(4),),
          "ask 'run_hotplug 4'", ("time_ns",)),
-    on_machine(HACKBENCH, 0.5, 0),
+    Case("kthreads-4on2", "Turns at one spinlock of a kernel thread on each vCPU, by locktorture.",
+         2, (Guest(4),), "ask run_locktorture", ("rate_per_s",)),
     on_machine(HACKBENCH, 4, 20),
     on_machine(SPINLOCK, 4, 20),
 )

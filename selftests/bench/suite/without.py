@@ -7,11 +7,11 @@ from .model import Case
 
 LEFT_OUT = (
     "no-successor:successor=0",
-    "no-send-back:send_back=0",
     "no-give-way:give_way=0",
-    "no-scheduler:successor=0,send_back=0,give_way=0",
+    "no-scheduler:successor=0,give_way=0",
     "no-convoy:convoy=0",
     "no-hand-back:hand_back=0",
+    "no-short-turn:short_turn=0",
     "no-deferral:defer_ns=0",
 )
 

@@ -5,56 +5,41 @@
 
 #include "../../../module/host/host.h"
 
-static bool successor = true, send_back = true, give_way = true, convoy = true, hand_back = true;
+static bool successor = true, give_way = true, convoy = true, hand_back = true, short_turn = true;
 
 module_param(successor, bool, 0644);
-module_param(send_back, bool, 0644);
 module_param(give_way, bool, 0644);
 module_param(convoy, bool, 0644);
 module_param(hand_back, bool, 0644);
+module_param(short_turn, bool, 0644);
 
-typeof(kvm_wfx_act) __real_kvm_wfx_act, __wrap_kvm_wfx_act;
-typeof(wfx_convoy_handover) __real_wfx_convoy_handover, __wrap_wfx_convoy_handover;
-typeof(wfx_convoy_slow_wait) __real_wfx_convoy_slow_wait, __wrap_wfx_convoy_slow_wait;
-typeof(wfx_wants_cpu_back) __real_wfx_wants_cpu_back, __wrap_wfx_wants_cpu_back;
+typeof(kvm_wfx_boost) __real_kvm_wfx_boost, __wrap_kvm_wfx_boost;
+typeof(kvm_wfx_give_way) __real_kvm_wfx_give_way, __wrap_kvm_wfx_give_way;
+typeof(wfx_decide_work) __real_wfx_decide_work, __wrap_wfx_decide_work;
 
 /* What a boost comes to in the series' core: a wake-up, wherever the scheduler likes */
-static enum kvm_wfx_outcome only_wake(struct kvm_vcpu *vcpu, struct kvm_vcpu *target)
+enum kvm_wfx_place __wrap_kvm_wfx_boost(struct kvm_vcpu *vcpu, struct kvm_vcpu *target,
+					enum kvm_wfx_boost why, enum kvm_wfx_place wish,
+					u32 turn_ns)
 {
-	struct kvm_wfx_action unpark = { KVM_WFX_UNPARK, .target = target };
-	bool woken = __real_kvm_wfx_act(vcpu, &unpark) == KVM_WFX_DONE;
-	struct task_struct *task = kvm_wfx_task(target);
+	if (successor)
+		return __real_kvm_wfx_boost(vcpu, target, why, wish, turn_ns);
 
-	if (task && task_is_running(task) && task_cpu(task) == smp_processor_id())
-		return KVM_WFX_DONE;
-
-	return woken ? KVM_WFX_ELSEWHERE : KVM_WFX_REFUSED;
+	return kvm_wfx_unpark(target) ? KVM_WFX_ELSEWHERE : KVM_WFX_NOWHERE;
 }
 
-enum kvm_wfx_outcome __wrap_kvm_wfx_act(struct kvm_vcpu *vcpu, const struct kvm_wfx_action *act)
+bool __wrap_kvm_wfx_give_way(struct kvm_vcpu *vcpu, u32 turn_ns)
 {
-	if (act->verb == KVM_WFX_BOOST && !successor)
-		return only_wake(vcpu, act->target);
-	if ((act->verb == KVM_WFX_MOVE && !send_back) ||
-	    (act->verb == KVM_WFX_GIVE_WAY && !give_way))
-		return KVM_WFX_REFUSED;
-
-	return __real_kvm_wfx_act(vcpu, act);
+	return give_way && __real_kvm_wfx_give_way(vcpu, turn_ns);
 }
 
-void __wrap_wfx_convoy_handover(struct wfx_convoy *c)
+/* A rule is left out by hiding the fact that it needs */
+struct wfx_action __wrap_wfx_decide_work(struct wfx_memory *m, const struct wfx_view *view)
 {
-	if (convoy)
-		__real_wfx_convoy_handover(c);
-}
+	struct wfx_view less = *view;
 
-void __wrap_wfx_convoy_slow_wait(struct wfx_convoy *c)
-{
-	if (convoy)
-		__real_wfx_convoy_slow_wait(c);
-}
+	less.facts &= ~(wfx_if(!convoy, WAITERS) | wfx_if(!hand_back, OWED) |
+			wfx_if(!short_turn, SEEMS));
 
-bool __wrap_wfx_wants_cpu_back(const struct wfx_sender_view *sender, bool woken)
-{
-	return hand_back && __real_wfx_wants_cpu_back(sender, woken);
+	return __real_wfx_decide_work(m, &less);
 }
