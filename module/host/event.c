@@ -36,7 +36,7 @@ static bool dozes(struct wfx_vcpu *v, u64 now)
 	/* A protected guest's registers would all seem frozen */
 	if (vcpu_is_protected(vcpu))
 		view.pc = now;
-	else if (view.pc == v->m.doze.pc && view.regs != v->m.doze.regs)
+	else if (view.regs != v->m.doze.regs)
 		view.sibling_works = wfx_sibling_works(v);
 	v->parked_until = 0;
 
@@ -127,6 +127,12 @@ static void end_wait(struct wfx_vcpu *v)
 	WRITE_ONCE(v->state, WFX_RUNNING);
 }
 
+/* A target that takes longer may be spinning itself, as in stop_machine() */
+static bool answers_sgi(struct wfx_vcpu *v)
+{
+	return v->owed && v->m.timer.worked_ns < WFX_EVENT_NS;
+}
+
 static void exited(struct wfx_vcpu *v, u32 charged_ns, struct kvm_wfx_action *answer)
 {
 	struct wfx_view view = view_of(v, WFX_RUNNING);
@@ -142,7 +148,7 @@ static void exited(struct wfx_vcpu *v, u32 charged_ns, struct kvm_wfx_action *an
 	if (due || returned || charged_ns) {
 		view.facts |= wfx_if(wfx_any_lacking(v->vm), LACKING);
 		acts = wfx_samples(&v->m.set, &view) && !v->m.turn.ending &&
-		       v->state != WFX_HALTED && !unlocked && !v->owed &&
+		       v->state != WFX_HALTED && !unlocked && !answers_sgi(v) &&
 		       (wfx_has(&view, LACKING) || charged_ns || v->m.set.sample_ns > 0);
 		if (acts || charged_ns)
 			view.facts |= wfx_read_sample(v, charged_ns, acts);

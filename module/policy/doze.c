@@ -6,10 +6,12 @@
  * traps. The vCPU is frozen if probes find it at once at the same WFE with the same
  * registers, as in an idle loop. It is still if only the WFE is the same, as in the delay
  * loop of a kernel that has panicked. A hot lock looks like that too, but then a sibling works.
- * A WFI that does not wait counts as a WFE: Linux keeps a CPU that it has stopped in one.
+ * A WFI that does not wait counts as the WFE next to it: a CPU that Linux has stopped
+ * loops over both.
  */
 
 #include <linux/limits.h>
+#include <linux/math.h>
 
 #include "policy.h"
 
@@ -43,7 +45,7 @@ static bool has_worked(struct wfx_doze *d, const struct wfx_doze_view *view)
 /* At a WFE, in a probe or while the vCPU is drowsy. Returns true if it idles. */
 bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, unsigned int tick_ms)
 {
-	bool there = !has_worked(d, view) && view->pc == d->pc;
+	bool there = !has_worked(d, view) && abs_diff(view->pc, d->pc) <= sizeof(u32);
 	bool frozen = there && view->regs == d->regs;
 	bool still = there && !frozen && !view->sibling_works;
 	int ms = 0;

@@ -10,10 +10,13 @@
 #define EXIT_NS		WFX_US(5)
 #define NEVER_MS	(5 * WFX_STILL_MS)
 
-/* A guest that comes to its WFE @after_ns, with registers that move by @step */
+/*
+ * A guest that comes to its WFE @after_ns, with registers that move by @step.
+ * Every other one is @pc_step further on.
+ */
 struct guest {
 	u64 after_ns;
-	u32 step;
+	u32 step, pc_step;
 	bool sibling_works;
 };
 
@@ -29,7 +32,7 @@ static unsigned int ms_until_doze(struct run *run, const struct guest *guest)
 	while ((ms += TICK_MS) < NEVER_MS) {
 		run->doze.probed_at = run->view.now + WFX_MS(TICK_MS);
 		run->view.now = run->doze.probed_at + guest->after_ns;
-		run->view.pc = PC;
+		run->view.pc = PC + ms / TICK_MS % 2 * guest->pc_step;
 		run->view.regs = ms * guest->step;
 		run->view.sibling_works = guest->sibling_works;
 		if (wfx_dozes(&run->doze, &run->view, TICK_MS))
@@ -47,6 +50,8 @@ static void who_dozes(struct kunit *test)
 	} rows[] = {
 		{ WFX_FROZEN_MS, 2 * WFX_FROZEN_MS },
 		{ WFX_FROZEN_MS, 2 * WFX_FROZEN_MS, { .sibling_works = true } },
+		{ WFX_FROZEN_MS, 2 * WFX_FROZEN_MS, { .pc_step = 4 } },
+		{ NEVER_MS, NEVER_MS, { .pc_step = 8 } },
 		{ WFX_STILL_MS, WFX_STILL_MS + WFX_FROZEN_MS, { .step = 1 } },
 		{ NEVER_MS, NEVER_MS, { .step = 1, .sibling_works = true } },
 		{ NEVER_MS, NEVER_MS, { .after_ns = 2 * WFX_AT_ONCE_NS } },

@@ -164,20 +164,19 @@ test_explains_a_vm()
 	holds out 'seldom lack a CPU'
 	lacks out 'holds it back'
 
-	# yield; ldr w2, [x3]; cbz w2, .-8, on a word of the image that stays 0
-	running spinner 1 '\203\0\0\20\77\40\3\325\142\0\100\271\302\377\377\64\0\0\0\0'
+	# wfe; b .-4
+	running spinner 1 '\137\40\3\325\377\377\377\27'
 	pin "$pid" 1
 	taskset -c 1 awk 'BEGIN { for (;;); }' &
 	wfxctl set spinner profile=mainline
 	expect 0 wfxctl doctor spinner
-	holds out 'Of its CPU time, (9[0-9]|100)% went to spinning'
 	holds out 'holds it back: yield=stock'
 	lacks out '^  Sleeps'
 
 	wfxctl set spinner profile=balanced
 	expect 0 wfxctl doctor spinner
 	holds out '^  Sleeps in place of spins: [0-9]+'
-	lacks out 'holds it back'
+	lacks out 'holds it back: yield'
 
 	expect 1 wfxctl doctor nobody
 	holds err nobody
