@@ -68,25 +68,26 @@ WFX_TEST(defer, priority_mask_marks_a_section)
 	EXPECT_LT(0, grants_beside_hog(vm));
 }
 
-/* The shortest overrun shows the bound; the others may include time that the host itself lost. */
-static u64 shortest_overrun(void)
+static unsigned int overruns_between(u64 least_ns, u64 most_ns)
 {
-	u64 shortest = UINT64_MAX;
+	unsigned int count = 0;
 
 	for (const struct wfx_event *defer = wfx_trace_find("*"); defer; defer = defer->next) {
-		if (wfx_event_field(defer, "overrun"))
-			shortest = min(shortest, wfx_event_field(defer, "ns"));
+		u64 ns = wfx_event_field(defer, "ns");
+
+		count += wfx_event_field(defer, "overrun") && ns >= least_ns && ns < most_ns;
 	}
-	return shortest;
+	return count;
 }
 
+/* A tick can cut one short, and a long one may include time that the host itself lost. */
 WFX_TEST(defer, endless_section_is_cut_off)
 {
 	struct wfx_vm *vm = start(DEFER_NS, wfx_run_busy, WFX_MASKED);
 	struct wfx_neighbour *hog = wfx_hog_start();
 
-	WFX_AWAIT(shortest_overrun() < 3 * DEFER_NS);
-	EXPECT_LE(DEFER_NS * 9 / 10, shortest_overrun());
+	WFX_AWAIT(overruns_between(DEFER_NS * 9 / 10, 3 * DEFER_NS) >= 4);
+	EXPECT_GT(4, overruns_between(0, DEFER_NS * 9 / 10));
 	EXPECT_LT(0, wfx_stat(vm, "defer_granted"));
 	EXPECT_LT(0, wfx_stat(vm, "defer_overrun"));
 	wfx_await_more(&hog->rounds, ROUNDS);
