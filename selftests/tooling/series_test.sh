@@ -206,7 +206,10 @@ test_references_follow_an_export()
 {
 	local line
 
-	[[ $SERIES_VERSION == "$DEFAULT_LINUX" ]] || skip "other versions refer to $DEFAULT_LINUX"
+	if [[ $SERIES_VERSION != "$DEFAULT_LINUX" ]]; then
+		echo "no series refers to Linux $SERIES_VERSION's" >skipped
+		return
+	fi
 	prepare
 	expect 0 worktree work
 	git -C work checkout -q --detach base
