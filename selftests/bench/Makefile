@@ -8,8 +8,8 @@ INSTALL_PATH ?= $(OUTPUT)/install
 CC := $(CROSS_COMPILE)gcc
 CFLAGS += -O2 -Wall -Wextra -D_GNU_SOURCE -pthread -fPIC
 
-PROGS := $(addprefix $(OUTPUT)/bench-,clock compute exit membarrier mmap mutex openblas openmp \
-	realtime request rhythm rocksdb share sleep spinlock ticket vips window)
+PROGS := $(addprefix $(OUTPUT)/bench-,barrier clock compute exit membarrier mmap mpi mutex \
+	openblas openmp pipe realtime request rhythm rocksdb share sleep spinlock ticket vips window)
 PRELOAD := $(OUTPUT)/preload.so
 LIBS := $(OUTPUT)/meter.o $(OUTPUT)/util.o
 SCRIPTS := workloads/bench-guest workloads/bench-load host/bench-host
@@ -33,6 +33,7 @@ $(LIBS): $(OUTPUT)/%.o: workloads/%.c $(wildcard workloads/*.h) Makefile
 install: all
 	install -D -t $(INSTALL_PATH)/bin $(PROGS) $(SCRIPTS)
 	install -D -t $(INSTALL_PATH)/lib $(PRELOAD)
+	install -D -m 644 -t $(INSTALL_PATH)/lib workloads/Garbage.java
 	install -D -m 644 -t $(INSTALL_PATH)/host host/*.sh
 
 clean:

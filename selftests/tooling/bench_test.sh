@@ -15,7 +15,7 @@ in_suite()
 import sys
 from pathlib import Path
 from suite import chart, policies, program, report, rig, run, sources, store
-from suite.cases import CASES
+from suite.cases import CASES, select
 from suite.model import COLUMNS, BenchError
 
 def plan(case, *specs):
@@ -105,7 +105,7 @@ test_impossible_policies_are_refused()
 
 test_every_case_has_every_column()
 {
-	in_suite 'for name in CASES: plan(name)'
+	in_suite 'for case in select(["all"]): plan(case)'
 	for policy in mainline tuned ours limit control; do
 		grep -c "^sample $policy " out
 	done | uniq >counts

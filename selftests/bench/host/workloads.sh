@@ -74,6 +74,14 @@ stalls()
 	sed 's|[a-z]*_ns|host/&|g' "$dir/host"
 }
 
+# beside_timer MS: a window, with such a loop in the last guest, which has no load.
+beside_timer()
+{
+	send "$guests" "bench-sleep realtime 1000 $((LEAD_MS + $1))"
+	window "$1"
+	receive "$guests" | sed 's|[a-z]*_ns|light/&|g'
+}
+
 # Starts the guest's server.
 start_network()
 {

@@ -108,7 +108,22 @@ NO_WORSE = (
          ("requests/rate_per_s",), "start_network; ask 'bench-realtime $(pidof bench-request)'"),
 )
 
-GROUPS = {"Applications": APPLICATION_CASES, "Kinds of wait": WAITS, "No worse": NO_WORSE}
+# "all" leaves these out.
+MORE = (
+    *(replace(case, name=f"more-{case.name.removeprefix('vms-')}", reps=3)
+      for load in ("libomp", "libgomp", "openblas", "mpi", "barrier", "java")
+      for case in (alone(load, load, 4, 2), two(load, load))),
+    Case("more-pipe-2on2", "One VM, not pinned.", 2, (Guest(2, "pipe"),), extra=("pv", "stock")),
+    Case("more-ticket-stall-4on2", "One VM.", 2, (Guest(4, "timed-ticket"),)),
+    Case("more-light-vm", "The latest wake-up of a timer loop of 1 ms in a VM of one vCPU, beside 4"
+         " vCPUs on 2 CPUs.", 2, (Guest(4, "spinlock"), Guest(1)), f"beside_timer {WINDOW_MS}",
+         ("light/stall_ns",)),
+    Case("more-exit-to-vmm", "The time of an exit to the VMM in a bare VM that is alone on its CPU.",
+         1, (), "bench-exit mmio 1 1", ("exit_ns",), extra=("stock",)),
+)
+
+GROUPS = {"Applications": APPLICATION_CASES, "Kinds of wait": WAITS, "No worse": NO_WORSE,
+          "More": MORE}
 CASES = {case.name: case for cases in GROUPS.values() for case in cases}
 
 
@@ -119,7 +134,7 @@ def select(patterns: list[str]) -> list[Case]:
     chosen: dict[str, Case] = {}
     for pattern in patterns:
         found = {name: case for name, case in CASES.items()
-                 if pattern == "all" or fnmatchcase(name, pattern)}
+                 if (pattern == "all" and case not in MORE) or fnmatchcase(name, pattern)}
         if not found:
             raise BenchError(f"no case '{pattern}'; there are: all, " + ", ".join(CASES))
         chosen |= found

@@ -40,6 +40,12 @@ APPLICATIONS = {
 }
 
 LOADS = APPLICATIONS | {
+    "mpi": Load("mpi", "calls of Open MPI's all-reduce, 100,000 instructions apart", 20,
+                on_disk=True),
+    "java": Load("java", "collections of a young generation of 4 MB, by OpenJDK 21's parallel"
+                 " collector", 200, on_disk=True),
+    "barrier": Load("barrier", "barriers that read the clock while they spin, 100,000 instructions"
+                    " apart", 5),
     "compute": Load("compute", "20,000 instructions of arithmetic, on each vCPU", 10),
     "hackbench": Load("hackbench", "messages of hackbench -g 1", 4000),
     "spinlock": Load("spinlock getrlimit", "calls of getrlimit() on each vCPU, which take one hot"
@@ -48,6 +54,9 @@ LOADS = APPLICATIONS | {
                 " spinlock", 100),
     "mutex": Load("mutex", "reads of a page on each vCPU, through one file position", 100),
     "mmap": Load("mmap", "rounds of mmap() and munmap() on each vCPU, in one process", 100),
+    "pipe": Load("pipe", "round trips of a byte through a pipe to each vCPU", 10),
+    "timed-ticket": Load("ticket wfe timed", "turns at a ticket lock, each of which is timed", 8,
+                         (*RATE, "longest_ns")),
     "ipis": Load("membarrier", "synchronous IPIs to all other vCPUs, which compute", 2, grows=True),
     **{f"ticket-{wait}": Load(f"ticket {wait}", "turns at a ticket lock in user space, whose"
                               f" waiters use {text}", 8)

@@ -38,6 +38,8 @@ char *add_memory(int vm)
 	for (int page = PAGE_L0; page < PAGE_L3; page++)
 		*(uint64_t *)(ram + ADDR(page)) = ADDR(page + 1) | PTE_TABLE;
 	*(uint64_t *)(ram + ADDR(PAGE_L3)) = ADDR(PAGE_CODE) | PTE_PAGE;
+	/* The second page is one that the VM lacks */
+	*(uint64_t *)(ram + ADDR(PAGE_L3) + 8) = RAM_SIZE | PTE_PAGE;
 	kvm_ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region);
 	return ram;
 }

@@ -5,6 +5,7 @@
  *
  *   bare   a WFE outside any sequence that the host knows
  *   hvc    the cheapest hypercall
+ *   mmio   a store that goes to the VMM
  *
  * Prints the process's CPU time for each exit that KVM counted. No other VM may
  * run, as the count is the host's.
@@ -19,13 +20,15 @@
 #define MEASURE_NS	(100 * NSEC_PER_MSEC)
 
 static pthread_barrier_t started;
+static int comes_back;
 
 static const struct loop {
 	const char *name, *counter;
 	int first_insn;
 } loops[] = {
-	{ "hvc", "hvc", 0 },
-	{ "bare", "wfe", 3 },
+	{ "hvc", "hvc_exit_stat", 0 },
+	{ "bare", "wfe_exit_stat", 3 },
+	{ "mmio", "mmio_exit_user", 5 },
 	{}
 };
 
@@ -35,12 +38,17 @@ static const uint32_t guest_code[] = {
 	0x17fffffe,	/*    b    0b */
 	0xd503205f,	/* 1: wfe */
 	0x17ffffff,	/*    b    1b */
+	0xd2820001,	/* 2: mov  x1, #0x1000 */
+	0xb900003f,	/*    str  wzr, [x1] */
+	0x17fffffe,	/*    b    2b */
 };
 
 static void *run_vcpu(void *vcpu)
 {
 	pthread_barrier_wait(&started);
-	kvm_ioctl(*(int *)vcpu, KVM_RUN, 0);
+	do
+		kvm_ioctl(*(int *)vcpu, KVM_RUN, 0);
+	while (comes_back);
 	errx(1, "the guest left its loop");
 }
 
@@ -49,7 +57,7 @@ static long count_exits(const char *kind)
 	char path[64], text[32] = {};
 	int fd;
 
-	snprintf(path, sizeof(path), "/sys/kernel/debug/kvm/%s_exit_stat", kind);
+	snprintf(path, sizeof(path), "/sys/kernel/debug/kvm/%s", kind);
 	fd = check(open(path, O_RDONLY), path);
 	check(read(fd, text, sizeof(text) - 1), path);
 	close(fd);
@@ -67,7 +75,7 @@ static void measure(const char *kind)
 	cpu = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu;
 	exits = count_exits(kind) - exits;
 	if (exits <= 0)
-		errx(1, "KVM counted no %s exit: is the instruction trapped?", kind);
+		errx(1, "KVM's %s stands still: is the instruction trapped?", kind);
 	printf("exit_ns=%ld\n", cpu / exits);
 }
 
@@ -80,7 +88,8 @@ int main(int argc, char **argv)
 	while (argc == 4 && loop->name && strcmp(argv[1], loop->name))
 		loop++;
 	if (argc != 4 || !loop->name)
-		errx(2, "usage: bare|hvc VCPUS RUNNING");
+		errx(2, "usage: bare|hvc|mmio VCPUS RUNNING");
+	comes_back = !strcmp(loop->name, "mmio");
 	nr = parse_count(argv[2]);
 	running = parse_count(argv[3]);
 	if (running > nr)

@@ -4,7 +4,7 @@
  *
  *   bench-window PID COUNT             once it has counted so far in all
  *   bench-window PID LEAD_MS RUN_MS    after both times. Prints its rate over the second and,
- *                                      if it has latencies, their 99th percentile
+ *                                      if it has latencies, their 99th percentile and the longest
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -41,7 +41,8 @@ static void take(struct reading *r)
 }
 
 /* A window without a reply has kept its requests waiting from end to end. */
-static void print_percentile(const struct reading *first, const struct reading *last)
+static void print_latency(const char *name, int percent, const struct reading *first,
+			  const struct reading *last)
 {
 	long ever = 0, replies = 0, slower = 0;
 	int bucket = METER_BUCKETS;
@@ -50,12 +51,13 @@ static void print_percentile(const struct reading *first, const struct reading *
 		ever += last->latencies[i];
 		replies += last->latencies[i] - first->latencies[i];
 	}
-	while (replies && slower * 100 <= replies) {
+	while (replies && slower * 100 <= replies * percent) {
 		bucket--;
 		slower += last->latencies[bucket] - first->latencies[bucket];
 	}
 	if (ever)
-		printf(" p99_ns=%ld", replies ? meter_bucket_end(bucket) : last->ns - first->ns);
+		printf(" %s_ns=%ld", name,
+		       replies ? meter_bucket_end(bucket) : last->ns - first->ns);
 }
 
 int main(int argc, char **argv)
@@ -86,7 +88,8 @@ int main(int argc, char **argv)
 	if (argc == 4) {
 		printf("rate_per_s=%.1f",
 		       (double)(last.count - first.count) * NSEC_PER_SEC / (last.ns - first.ns));
-		print_percentile(&first, &last);
+		print_latency("p99", 1, &first, &last);
+		print_latency("longest", 0, &first, &last);
 		putchar('\n');
 	}
 	return 0;
