@@ -12,7 +12,7 @@ endif
 obj-m += kvm_wfx.o
 kvm_wfx-y := module/main.o \
 	$(addprefix module/policy/, decode.o doze.o entry.o idle.o loop.o machine.o memory.o \
-		names.o timer.o turn.o wait.o) \
+		timer.o turn.o wait.o) \
 	$(addprefix module/host/, act.o entry.o event.o read.o siblings.o vm.o) \
 	$(addprefix module/ui/, device.o kernel.o knob.o override.o settings.o stats.o sysfs.o \
 		writers.o)

@@ -4,6 +4,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include "ui/ui.h"
+#include "policy/machine.h"
 
 #include <linux/module.h>
 
@@ -45,9 +46,14 @@ static int __init wfx_init(void)
 
 	wfx_settings_init();
 
+	/* Too large for the stack, and for the per-CPU area that modules share */
+	wfx_machines = alloc_percpu(struct wfx_machine);
+	if (!wfx_machines)
+		return -ENOMEM;
+
 	ret = sysfs_create_group(&THIS_MODULE->mkobj.kobj, &wfx_host_group);
 	if (ret)
-		return ret;
+		goto free_machines;
 
 	ret = wfx_class_register();
 	if (ret)
@@ -61,6 +67,8 @@ static int __init wfx_init(void)
 	class_unregister(&wfx_class);
 remove_group:
 	sysfs_remove_group(&THIS_MODULE->mkobj.kobj, &wfx_host_group);
+free_machines:
+	free_percpu(wfx_machines);
 
 	return ret;
 }
@@ -71,6 +79,7 @@ static void __exit wfx_exit(void)
 	kvm_wfx_unregister(&wfx_ops);
 	class_unregister(&wfx_class);
 	sysfs_remove_group(&THIS_MODULE->mkobj.kobj, &wfx_host_group);
+	free_percpu(wfx_machines);
 }
 module_exit(wfx_exit);
 

@@ -3,6 +3,8 @@
 
 #include "vcpu.h"
 
+static_assert(WFX_YIELD_ANY == (int)KVM_WFX_YIELD && WFX_DEFER == (int)KVM_WFX_DEFER);
+
 void wfx_report(struct wfx_vcpu *v, const struct wfx_action *act)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
@@ -13,7 +15,7 @@ void wfx_report(struct wfx_vcpu *v, const struct wfx_action *act)
 		vcpu->stat.wfx_spin_success += act->news == WFX_SPIN_WON;
 		vcpu->stat.wfx_spin_fail += act->news == WFX_SPIN_LOST;
 		kvm_wfx_trace(vcpu, &(struct kvm_wfx_note){ KVM_WFX_NOTE_SPIN, .spin = {
-			act->window_ns, act->news_ns, act->news == WFX_SPIN_WON } });
+			wfx_window(&v->m), act->news_ns, act->news == WFX_SPIN_WON } });
 		break;
 	case WFX_IN_TIME:
 	case WFX_OVERRAN:
@@ -31,13 +33,13 @@ static void trace_decision(struct wfx_vcpu *v, const struct wfx_view *view,
 			   struct wfx_vcpu *sibling, enum wfx_rule rule)
 {
 	kvm_wfx_trace(vcpu_of(v), &(struct kvm_wfx_note){ KVM_WFX_NOTE_DECISION, .decision = {
-		.state = wfx_state_names[view->state],
-		.rule = wfx_rule_names[rule],
-		.rank = wfx_rank_names[view->rank],
-		.names = wfx_fact_names,
+		.state = WFX_NAMES(WFX_STATES)[view->state],
+		.rule = WFX_NAMES(WFX_RULES)[rule],
+		.rank = WFX_NAMES(WFX_RANKS)[view->rank],
+		.names = WFX_NAMES(WFX_FACTS),
 		.facts = view->facts,
 		.sibling = sibling ? vcpu_of(sibling) : NULL,
-		.ns = view->now - (view->state == WFX_SPINNING ? v->m.wait.start : v->m.turn.start),
+		.ns = view->state == WFX_SPINNING ? view->now - v->m.wait.start : 0,
 		.pressure = v->m.pressure,
 	} });
 }
@@ -66,10 +68,6 @@ static unsigned long call(struct wfx_vcpu *v, struct wfx_vcpu *target,
 	if (!target || (s64)(view->now - xchg(&target->called_at, view->now)) < WFX_CALL_NS)
 		return FACT(ELSEWHERE);
 
-	/* What a sample has found in one vCPU, the next is likely to do too */
-	WRITE_ONCE(target->spins,
-		   v->sampled && view->state == WFX_SPINNING && !wfx_has(view, SEEMS));
-
 	place = kvm_wfx_boost(vcpu_of(v), vcpu_of(target), reason_for(act->rule, view->rank), place,
 			      WFX_CALL_NS);
 	if (place)
@@ -83,15 +81,6 @@ static unsigned long call(struct wfx_vcpu *v, struct wfx_vcpu *target,
 /* @view has the vCPU's own facts. KVM carries @answer out once the callback has returned. */
 void wfx_act(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *answer)
 {
-	static const u8 verbs[] = {
-		[WFX_RESUME]	= KVM_WFX_RESUME,
-		[WFX_SPIN]	= KVM_WFX_SPIN,
-		[WFX_YIELD_ANY]	= KVM_WFX_YIELD,
-		[WFX_YIELD_TO]	= KVM_WFX_YIELD,
-		[WFX_PARK]	= KVM_WFX_PARK,
-		[WFX_PASS]	= KVM_WFX_PASS,
-		[WFX_DEFER]	= KVM_WFX_DEFER,
-	};
 	struct wfx_vcpu *sibling = wfx_has(view, OVER) ? NULL : wfx_survey(v, view);
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	struct wfx_action act;
@@ -99,7 +88,7 @@ void wfx_act(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *a
 	/* These two are dear, and a vCPU that works on needs neither */
 	if (view->state == WFX_RUNNING && !wfx_has(view, SAFE) &&
 	    (view->rank >= WFX_RANK_PENDING || wfx_has(view, RESCHED) || wfx_has(view, ARRIVAL) ||
-	     view->now >= v->m.turn.give_way_at))
+	     view->now >= v->m.turn.slice_end))
 		view->facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_IRQS_MASKED) ||
 				      kvm_wfx_test(vcpu, KVM_WFX_HOLDS_LOCK), CRITICAL);
 	if (!wfx_has(view, OVER) && (wfx_has(view, OWED) || (view->facts & v->wait_facts)))
@@ -118,7 +107,7 @@ void wfx_act(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *a
 
 		if (act.verb == WFX_GIVE_WAY) {
 			view->facts &= ~FACT(ARRIVAL);
-			kvm_wfx_give_way(vcpu, act.ns);
+			view->facts |= wfx_if(kvm_wfx_give_way(vcpu, act.ns), GAVE);
 		} else if (act.rule == WFX_RULE_STEP_ASIDE) {
 			/* If the head of the queue finds another CPU, the next gets this */
 			if (view->rank == WFX_RANK_READY)
@@ -133,19 +122,12 @@ void wfx_act(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *a
 		view->facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_RESCHED_DUE), RESCHED);
 	}
 
-	if (act.verb == WFX_RESUME) {
-		answer->verb = KVM_WFX_RESUME;
-		return;
-	}
-
-	*answer = (struct kvm_wfx_action){
-		.verb = verbs[act.verb],
-		.why = reason_for(act.rule, view->rank),
-		.ns = act.ns,
-	};
+	answer->verb = act.verb == WFX_YIELD_TO ? KVM_WFX_YIELD : (enum kvm_wfx_verb)act.verb;
+	answer->why = reason_for(act.rule, view->rank);
+	answer->ns = act.ns;
 	if (act.verb == WFX_YIELD_TO || act.verb == WFX_PASS)
 		answer->target = vcpu_of(sibling);
-	vcpu->stat.wfx_step_aside += act.rule == WFX_RULE_STEP_ASIDE;
+	vcpu->stat.wfx_step_aside += act.rule == WFX_RULE_STEP_ASIDE && act.verb != WFX_RESUME;
 
 	/* A yield cannot reach a sibling that has parked */
 	if (sibling && answer->verb == KVM_WFX_YIELD && view->rank >= WFX_RANK_BUSY)
@@ -158,6 +140,5 @@ void wfx_act(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *a
 		wfx_set_lacking(v->vm, v, true);
 	} else if (act.rule == WFX_RULE_DOZE) {
 		WRITE_ONCE(v->state, WFX_HALTED);
-		v->parked_until = vcpu->stat.wfx_park_timeout + 1;
 	}
 }

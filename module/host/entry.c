@@ -19,7 +19,7 @@ static noinline void state_changed(struct wfx_vcpu *v, enum kvm_wfx_insn insn,
 
 	WRITE_ONCE(v->trap_state[insn], WFX_STATE(reason, trap));
 	kvm_wfx_trace(vcpu, &(struct kvm_wfx_note){
-		KVM_WFX_NOTE_TRAP, .trap = { insn, trap, wfx_reason_names[reason] } });
+		KVM_WFX_NOTE_TRAP, .trap = { insn, trap, WFX_NAMES(WFX_REASONS)[reason] } });
 
 	vcpu->stat.wfx_auto_alone += reason == WFX_ALONE;
 	vcpu->stat.wfx_auto_shared += reason == WFX_SHARED;
@@ -29,11 +29,13 @@ static noinline void state_changed(struct wfx_vcpu *v, enum kvm_wfx_insn insn,
 
 /*
  * KVM has just fitted its window to this halt, within whichever limit applies to the VM.
- * A poll that a passing task broke off still counts.
+ * A poll that a passing task broke off still counts. Only a timer wakes an untrapped WFI
+ * sooner than a poll: any other interrupt has to force an exit first.
  */
 static void end_halt(struct wfx_vcpu *v, u64 now)
 {
-	bool is_short = wfx_blocked_ns(v) - v->blocked_ns < vcpu_of(v)->halt_poll_ns;
+	bool is_short = wfx_blocked_ns(v) - v->blocked_ns < vcpu_of(v)->halt_poll_ns &&
+			kvm_wfx_test(vcpu_of(v), KVM_WFX_TIMER_FIRED);
 
 	if (v->halt_start)
 		wfx_idle_ended(&v->m.idle, is_short, v->halt_start, now);
@@ -44,29 +46,27 @@ static void end_halt(struct wfx_vcpu *v, u64 now)
 static void take_sgi(struct wfx_vcpu *v, struct wfx_vcpu *sender)
 {
 	enum wfx_state state = READ_ONCE(sender->state);
-	bool waits = state == WFX_PARKED ||
-		     (state == WFX_PREEMPTED && !READ_ONCE(sender->safe) && v->state != WFX_HALTED);
+	bool waits = state == WFX_PARKED || (state == WFX_PREEMPTED && v->state != WFX_HALTED &&
+					     !(READ_ONCE(sender->left_facts) & FACT(SAFE)));
 
 	WRITE_ONCE(v->sender, NULL);
 	if (v->owed || !waits)
 		return;
 
 	v->owed = sender;
-	wfx_timer_restart(&v->m);
+	wfx_timer_next(&v->m, true);
 }
 
 /* The guest may switch to another program, so a stop lasts for a tick at most */
 static void plan_stop(struct wfx_vcpu *v, struct kvm_wfx_entry *entry, bool lapsed)
 {
 	if (lapsed || (kvm_wfx_test(vcpu_of(v), KVM_WFX_STOPPED) &&
-		       v->stop_va == vcpu_of(v)->arch.wfx.stop.va &&
-		       v->stop_size == vcpu_of(v)->arch.wfx.stop.size)) {
-		v->stop_va = 0;
-		v->stop_size = 0;
-	}
+		       v->stop.va == vcpu_of(v)->arch.wfx.stop.va &&
+		       v->stop.size == vcpu_of(v)->arch.wfx.stop.size))
+		v->stop = (struct wfx_place){};
 
-	entry->stop_va = v->stop_va;
-	entry->stop_size = v->stop_size;
+	entry->stop_va = v->stop.va;
+	entry->stop_size = v->stop.size;
 }
 
 void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_entry *entry)
@@ -78,12 +78,12 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	bool leased = v->m.lease_until, back = v->runnable == UINT_MAX;
 
 	/* The guest's state is still that in which it lost its CPU */
-	if (back && !v->safe)
+	if (back && !(v->left_facts & FACT(SAFE)))
 		vcpu->stat.wfx_pv_holder_preempted += kvm_wfx_test(vcpu, KVM_WFX_HOLDS_LOCK);
 
 	wfx_set_lacking(v->vm, v, false);
 	/* The debt is paid once the sender has had a CPU */
-	if (back && v->owed && READ_ONCE(v->owed->left_at) > v->left_at)
+	if (!wfx_is_owing(v) || (back && READ_ONCE(v->owed->left_at) > v->left_at))
 		v->owed = NULL;
 	if (sender)
 		take_sgi(v, sender);
@@ -91,12 +91,9 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		end_halt(v, view.now);
 	if (v->state != WFX_RUNNING || v->called_at) {
 		/* Others have waited for it outside the lock: this is a barrier, not a queue */
-		if (v->called_at && v->unlocked && back && v->state == WFX_RUNNING)
-			v->needed_until = view.now + WFX_MS(WFX_PRESSURE);
-		if (v->called_at && READ_ONCE(v->spins) && !v->m.timer.on) {
-			wfx_timer_restart(&v->m);
-			v->m.timer.on = true;
-		}
+		if (v->called_at && v->left_facts & FACT(UNLOCKED) && back &&
+		    v->state == WFX_RUNNING)
+			v->m.turn.barrier_until = view.now + WFX_MS(WFX_PRESSURE);
 		WRITE_ONCE(v->state, WFX_RUNNING);
 		WRITE_ONCE(v->called_at, 0);
 	}
@@ -107,8 +104,6 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		wfx_tick(&v->m, jiffies_to_msecs(min_t(unsigned long, ticks, HZ)), view.now);
 	v->jiffy += ticks;
 
-	if (v->owed && !test_bit(vcpu_of(v->owed)->vcpu_idx, v->vm->lacking))
-		v->owed = NULL;
 	v->runnable = kvm_wfx_nr_runnable();
 	view.nr_vcpus = wfx_nr_vcpus(v->vm);
 	view.facts = wfx_if(v->runnable > 1, CROWDED) | wfx_if(wfx_any_lacking(v->vm), LACKING) |
@@ -127,7 +122,8 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	entry->may_poll = plan.may_poll && kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE) &&
 			  !kvm_wfx_test(vcpu, KVM_WFX_METERED);
 	entry->quiet = plan.quiet;
+	entry->quiet_halts = plan.quiet_halts;
 	entry->rest = plan.rest;
-	if (v->stop_va)
-		plan_stop(v, entry, (ticks && v->stop_size) || !wfx_has(&view, LACKING));
+	if (v->stop.va)
+		plan_stop(v, entry, (ticks && v->stop.size) || !wfx_has(&view, LACKING));
 }

@@ -25,31 +25,28 @@ static struct wfx_view view_of(struct wfx_vcpu *v, enum wfx_state state)
 
 static bool has_unlocked(struct wfx_vcpu *v)
 {
-	return v->stop_size && kvm_wfx_test(vcpu_of(v), KVM_WFX_STOPPED);
+	return v->stop.size && kvm_wfx_test(vcpu_of(v), KVM_WFX_STOPPED);
 }
 
 static bool dozes(struct wfx_vcpu *v, u64 now)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
-	struct wfx_doze_view view = { *vcpu_pc(vcpu), now, v->parked_until, wfx_digest(v, 0) };
+	struct wfx_doze_view view = { *vcpu_pc(vcpu), now, wfx_digest(v, 0) };
 
 	/* A protected guest's registers would all seem frozen */
 	if (vcpu_is_protected(vcpu))
 		view.pc = now;
 	else if (view.regs != v->m.doze.regs)
 		view.sibling_works = wfx_sibling_works(v);
-	v->parked_until = 0;
 
 	return wfx_dozes(&v->m.doze, &view, jiffies_to_msecs(1));
 }
 
-static void spin(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *answer)
+static unsigned long wait_facts(struct wfx_vcpu *v)
 {
-	view->facts |= v->wait_facts;
-	if (v->wait_facts && kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED)
-		view->facts |= FACT(OVER);
+	bool over = v->wait_facts && kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED;
 
-	wfx_act(v, view, answer);
+	return v->wait_facts | wfx_if(over, OVER);
 }
 
 /* With @facts from a trap or a sample */
@@ -57,21 +54,20 @@ static void begin_wait(struct wfx_vcpu *v, unsigned long facts, struct kvm_wfx_a
 {
 	struct wfx_view view = view_of(v, WFX_SPINNING);
 	struct kvm_vcpu *vcpu = vcpu_of(v);
-	u64 key = v->sampled ? 1 : *vcpu_pc(vcpu);
+	u64 key = facts & FACT(SAMPLED) ? 1 : *vcpu_pc(vcpu);
 
 	if (facts & FACT(WORD))
-		key += (v->word_va ^ v->word_value * GOLDEN_RATIO_64) * GOLDEN_RATIO_64;
+		key += v->word.va * GOLDEN_RATIO_64;
 	if (facts && !(*vcpu_cpsr(vcpu) & PSR_I_BIT) && kvm_wfx_test(vcpu, KVM_WFX_DIRECT_IRQS))
 		facts |= FACT(DIRECT);
 
 	v->wait_facts = facts;
-	v->stop_va = 0;
-	v->stop_size = 0;
+	v->stop = (struct wfx_place){};
 	WRITE_ONCE(v->state, facts ? WFX_SPINNING : WFX_RUNNING);
 
-	view.facts |= facts;
+	view.facts |= wait_facts(v);
 	wfx_wait_begin(&v->m, &view, key);
-	spin(v, &view, answer);
+	wfx_act(v, &view, answer);
 }
 
 static void trapped(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
@@ -79,7 +75,6 @@ static void trapped(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	bool only_probed = v->trap_state[KVM_WFX_WFE] == WFX_STATE(WFX_ALONE, false);
 	unsigned long facts = 0;
 
-	v->sampled = false;
 	if (kvm_wfx_awaits_kick(vcpu_of(v)))
 		return begin_wait(v, FACT(KICK), answer);
 
@@ -95,80 +90,59 @@ static void trapped(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	begin_wait(v, facts, answer);
 }
 
-/* It may have a lock in user space. An unlock is a store to the word of the next in the queue. */
-static void expect_unlock(struct wfx_vcpu *v)
-{
-	struct wfx_vcpu *next = wfx_first_waiter(v);
-
-	/* At a barrier all wait for one word to change. In a queue, each has its own value. */
-	if (next && READ_ONCE(next->word_size) &&
-	    (v->queues || READ_ONCE(next->word_va) != v->word_va)) {
-		v->stop_va = READ_ONCE(next->word_va);
-		v->stop_size = READ_ONCE(next->word_size);
-	}
-}
-
 static void end_wait(struct wfx_vcpu *v)
 {
-	struct wfx_view view = { ktime_get_ns(), .facts = v->wait_facts };
+	struct wfx_view view = { ktime_get_ns(), .facts = wait_facts(v) };
 	struct kvm_vcpu *vcpu = vcpu_of(v);
+	struct wfx_vcpu *next;
 
-	if (v->wait_facts && kvm_wfx_look(vcpu) == KVM_WFX_WORD_CHANGED) {
-		view.facts |= FACT(OVER);
-		v->m.doze = (struct wfx_doze){};
-		if (v->m.wait.slow && !vcpu_mode_priv(vcpu) && view.now >= v->needed_until)
-			expect_unlock(v);
+	view.facts |= wfx_if(!vcpu_mode_priv(vcpu), USER) |
+		      wfx_if(wfx_has(&view, IDLE) && kvm_wfx_test(vcpu, KVM_WFX_IRQ_DUE), IRQ);
+	/* An unlock is a store to the word of the next in the queue */
+	next = wfx_wait_end(&v->m, &view, READ_ONCE(v->called_at)) ? wfx_next_in_queue(v) : NULL;
+	if (next) {
+		v->stop.va = READ_ONCE(next->word.va);
+		v->stop.size = READ_ONCE(next->word.size);
 	}
 
-	if (v->parked_until)
-		v->parked_until = v->parked_until == vcpu->stat.wfx_park_timeout ? view.now : 0;
-	wfx_wait_end(&v->m, &view, v->sampled, READ_ONCE(v->called_at));
 	v->wait_facts = 0;
 	WRITE_ONCE(v->state, WFX_RUNNING);
-}
-
-/* A target that takes longer may be spinning itself, as in stop_machine() */
-static bool answers_sgi(struct wfx_vcpu *v)
-{
-	return v->owed && v->m.timer.worked_ns < WFX_EVENT_NS;
 }
 
 static void exited(struct wfx_vcpu *v, u32 charged_ns, struct kvm_wfx_action *answer)
 {
 	struct wfx_view view = view_of(v, WFX_RUNNING);
 	struct kvm_vcpu *vcpu = vcpu_of(v);
-	bool returned = v->stop_va && !v->stop_size && kvm_wfx_test(vcpu, KVM_WFX_STOPPED);
-	bool unlocked = has_unlocked(v), due = !unlocked && wfx_timer_is_due(&v->m, view.now), acts;
+	bool returned = v->stop.va && !v->stop.size && kvm_wfx_test(vcpu, KVM_WFX_STOPPED), acts;
+	bool due = v->m.timer.due && view.now >= v->m.timer.due && !has_unlocked(v);
+	unsigned long found = 0;
 
 	if (!vcpu->arch.wfx.waited)
-		v->parked_until = 0;
+		v->m.doze.woke_at = 0;
+	view.facts |= wfx_if(has_unlocked(v), UNLOCKED) | wfx_if(wfx_any_lacking(v->vm), LACKING) |
+		      wfx_if(wfx_is_owing(v), OWED);
 
-	if (due)
-		wfx_timer_fired(&v->m, view.now);
 	if (due || returned || charged_ns) {
-		view.facts |= wfx_if(wfx_any_lacking(v->vm), LACKING);
-		acts = wfx_samples(&v->m.set, &view) && !v->m.turn.ending &&
-		       v->state != WFX_HALTED && !unlocked && !answers_sgi(v) &&
+		acts = wfx_samples(&v->m, &view) && v->state != WFX_HALTED &&
 		       (wfx_has(&view, LACKING) || charged_ns || v->m.set.sample_ns > 0);
+		if (due)
+			wfx_timer_fired(&v->m, view.now);
 		if (acts || charged_ns)
-			view.facts |= wfx_read_sample(v, charged_ns, acts);
-
-		v->sampled = wfx_has(&view, WORD);
-		if (v->sampled)
-			return begin_wait(v, view.facts & (FACT(WORD) | FACT(SEEMS)), answer);
-		if (due && acts)
+			found = wfx_read_sample(v, view.now, charged_ns, acts);
+		if (found & FACT(WORD))
+			return begin_wait(v, found, answer);
+		if (due && acts && v->m.timer.due)
 			wfx_timer_fired(&v->m, ktime_get_ns());
 	}
 
-	view.facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT), SAFE) |
-		      wfx_if(unlocked, UNLOCKED) |
+	view.facts |= found | wfx_if(kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT), SAFE) |
 		      wfx_if(kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_DEFER), COUNTED);
 	wfx_act(v, &view, answer);
 
-	if (due && v->stop_va && !v->stop_size && !returned)
+	if (due && v->stop.va && !v->stop.size && !returned)
 		v->m.timer.due = 0;
-	else if (due && answer->verb != KVM_WFX_PARK && answer->verb != KVM_WFX_PASS)
-		wfx_timer_back_off(&v->m);
+	else if (due && answer->verb != KVM_WFX_PASS)
+		wfx_timer_next(&v->m, false);
 }
 
 /* What seldom changes is looked up before the sleep, and adds nothing to the wake-up */
@@ -179,8 +153,7 @@ static void halt(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 	bool waits = !kvm_wfx_test(vcpu, KVM_WFX_IRQ_PENDING);
 
 	WRITE_ONCE(v->state, WFX_HALTED);
-	v->stop_va = 0;
-	v->stop_size = 0;
+	v->stop = (struct wfx_place){};
 	v->halt_start = waits ? view.now : 0;
 	v->blocked_ns = wfx_blocked_ns(v);
 
@@ -195,13 +168,12 @@ static void halt(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 		view.facts |= wfx_if(dozes(v, view.now), IDLE);
 
 	wfx_act(v, &view, answer);
-	v->parked_until = 0;
 }
 
 /* This comes before the SGI wakes @target, which has no CPU */
 static void sgi(struct wfx_vcpu *v, struct wfx_vcpu *target)
 {
-	if (!wfx_tracks_sgis(&v->m.set))
+	if (v->m.set.yield != WFX_BY_IPI && v->m.set.yield != WFX_BY_WAITER)
 		return;
 
 	WRITE_ONCE(target->sender, v);
@@ -221,11 +193,14 @@ static void sched_out(struct wfx_vcpu *v)
 
 	if (v->state == WFX_SPINNING)
 		WRITE_ONCE(v->state, WFX_PARKED);
+	else if (vcpu->stat.generic.blocking)
+		WRITE_ONCE(v->state, WFX_HALTED);
 	else if (v->state == WFX_RUNNING && lacks)
 		WRITE_ONCE(v->state, WFX_PREEMPTED);
 
-	WRITE_ONCE(v->safe, v->state == WFX_HALTED || kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT));
-	WRITE_ONCE(v->unlocked, v->state == WFX_HALTED || has_unlocked(v));
+	WRITE_ONCE(v->left_facts, v->state == WFX_HALTED ? FACT(SAFE) | FACT(UNLOCKED) :
+		   wfx_if(kvm_wfx_test(vcpu, KVM_WFX_SAFE_POINT), SAFE) |
+		   wfx_if(has_unlocked(v), UNLOCKED));
 	WRITE_ONCE(v->left_at, view.now);
 	WRITE_ONCE(v->called_at, 0);
 	wfx_set_lacking(v->vm, v, v->state == WFX_HALTED ? !!READ_ONCE(v->sender) :
@@ -251,7 +226,7 @@ static void sched_in(struct wfx_vcpu *v)
 	if (!READ_ONCE(v->called_at))
 		wfx_set_lacking(v->vm, v, false);
 	v->runnable = UINT_MAX;
-	wfx_turn_begin(&v->m, ktime_get_ns());
+	wfx_turn_begin(&v->m);
 }
 
 void wfx_event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_event ev)
@@ -272,10 +247,11 @@ void wfx_event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		return trapped(v, ev.answer);
 	case KVM_WFX_SPUN:
 		/* A module that was loaded meanwhile has not seen this wait begin */
+		if (!v->wait_facts)
+			return;
 		view = view_of(v, WFX_SPINNING);
-		if (v->wait_facts)
-			spin(v, &view, ev.answer);
-		return;
+		view.facts |= wait_facts(v);
+		return wfx_act(v, &view, ev.answer);
 	case KVM_WFX_WAITED:
 		return end_wait(v);
 	case KVM_WFX_EXITED:

@@ -35,6 +35,7 @@ struct wfx_vm {
 
 /* The kernel's KVM_WFX_PART_* */
 extern unsigned int wfx_parts;
+extern struct wfx_machine __percpu *wfx_machines;
 
 void wfx_vm_init(struct wfx_vm *vm, struct kvm *kvm);
 void wfx_vm_configure(struct wfx_vm *vm, const struct wfx_settings *settings);

@@ -28,8 +28,8 @@ static enum wfx_rank rank_of(struct wfx_vcpu *v, struct wfx_vcpu *sibling,
 	struct kvm_vcpu *vcpu = vcpu_of(sibling);
 	struct wfx_sibling it = {
 		.waits = READ_ONCE(sibling->state) == WFX_PARKED,
-		.safe = READ_ONCE(sibling->safe),
-		.unlocked = READ_ONCE(sibling->unlocked),
+		.safe = READ_ONCE(sibling->left_facts) & FACT(SAFE),
+		.unlocked = READ_ONCE(sibling->left_facts) & FACT(UNLOCKED),
 		.target = sender && (sender == v || sender == v->owed),
 		.sender = sibling == v->owed,
 	};
@@ -92,6 +92,15 @@ struct wfx_vcpu *wfx_first_waiter(struct wfx_vcpu *v)
 	}
 
 	return first;
+}
+
+/* At a barrier all wait for one word to change. In a queue, each has its own word or value. */
+struct wfx_vcpu *wfx_next_in_queue(struct wfx_vcpu *v)
+{
+	struct wfx_vcpu *next = wfx_first_waiter(v);
+
+	return next && READ_ONCE(next->word.size) &&
+	       (v->queues || READ_ONCE(next->word.va) != v->word.va) ? next : NULL;
 }
 
 /* Does a sibling do anything but idle, with a CPU or not? */

@@ -12,6 +12,11 @@
 
 #include <asm/kvm_emulate.h>
 
+struct wfx_place {
+	u64 va;
+	u8 size;
+};
+
 /* Lives in the kernel's vCPU. Only its own callbacks use it, but where a comment says more. */
 struct wfx_vcpu {
 	struct wfx_vm *vm;
@@ -24,36 +29,29 @@ struct wfx_vcpu {
 
 	/* The clock and wfx_blocked_ns() when it halted, unless that is not to be timed */
 	u64 halt_start, blocked_ns;
-	/* When a park that began in a doze ran out, if it has not exited since */
-	u64 parked_until;
 
-	/* The last loop that a dry run has read, and a digest of the frame at the last sample */
+	/* The last loop with a WFE that was read, and a digest of the frame at the last sample */
 	u64 loop_pc;
 	u32 loop_steps, frame;
-	/* The first word of its last wait, but for its size and address, which are below */
-	u64 word_value;
-	/* That wait was found by a sample; was for a given value; could not be read */
-	bool sampled, queues, unread;
+	/* The code of waits that are dear to read, which holds until @known_until */
+	u64 code[WFX_CODE_BITS / 64], known_until;
 
-	/*
-	 * Where user mode is to be stopped: after a store there or, with no size, at that place.
-	 * No store stops it before @needed_until.
-	 */
-	u64 stop_va, needed_until;
-	u8 stop_size;
+	/* Where user mode is to be stopped: after a store there or, with no size, at that place */
+	struct wfx_place stop;
 
 	/* The sender of the SGI that it was given its CPU for */
 	struct wfx_vcpu *owed;
 
-	/* Siblings read these. The word has a size only in user mode. */
+	/* Siblings read these. The first word of its last wait has a size only in user mode. */
 	enum wfx_state state ____cacheline_aligned;
-	bool safe, unlocked;
-	u8 word_size, trap_state[KVM_WFX_NR_INSNS];
-	u64 word_va, left_at;
+	u8 trap_state[KVM_WFX_NR_INSNS];
+	bool queues;
+	struct wfx_place word;
+	u64 left_at;
+	unsigned long left_facts;
 
 	/* Siblings write these too, when they call it or send it an SGI */
 	u64 called_at;
-	bool spins;
 	struct wfx_vcpu *sender;
 };
 
@@ -81,6 +79,11 @@ static inline bool wfx_any_lacking(struct wfx_vm *vm)
 	return false;
 }
 
+static inline bool wfx_is_owing(struct wfx_vcpu *v)
+{
+	return v->owed && test_bit(vcpu_of(v->owed)->vcpu_idx, v->vm->lacking);
+}
+
 /* The total length of the halts that KVM's polling did not see to their end */
 static inline u64 wfx_blocked_ns(struct wfx_vcpu *v)
 {
@@ -106,12 +109,13 @@ static inline struct wfx_vcpu *wfx_current(struct kvm_wfx_policy *p, struct kvm_
 
 /* read.c. The first two return facts, and publish the words if there are any. */
 unsigned long wfx_read_wfe(struct wfx_vcpu *v);
-unsigned long wfx_read_sample(struct wfx_vcpu *v, u32 charged_ns, bool acts);
+unsigned long wfx_read_sample(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool acts);
 u32 wfx_digest(struct wfx_vcpu *v, unsigned int first_reg);
 
 /* siblings.c */
 struct wfx_vcpu *wfx_survey(struct wfx_vcpu *v, struct wfx_view *view);
 struct wfx_vcpu *wfx_first_waiter(struct wfx_vcpu *v);
+struct wfx_vcpu *wfx_next_in_queue(struct wfx_vcpu *v);
 bool wfx_sibling_works(struct wfx_vcpu *v);
 
 /* act.c */

@@ -13,16 +13,17 @@
 #define WFX_CALL_NS		(3 * WFX_SWITCH_NS)
 #define WFX_EVENT_NS		WFX_US(100)
 #define WFX_TURN_NS		WFX_US(100)
+#define WFX_SLICE_NS		(2 * WFX_CALL_NS)
 #define WFX_CONVOY_WAITS	3
 
 /* Pressure */
 #define WFX_PRESSURE		16
 #define WFX_RELIEF		4
-#define WFX_LEASE_NS		WFX_MS(1)
 
 /* The timer */
 #define WFX_BACK_OFF		2
 #define WFX_SAMPLE_MAX_NS	WFX_MS(4)
+#define WFX_DEAR_STEPS		24
 
 /* Deferral */
 #define WFX_OVERRUN_PRICE	128

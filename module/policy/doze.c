@@ -32,9 +32,9 @@ void wfx_probe_missed(struct wfx_doze *d, unsigned int tick_ms)
 /* An interrupt's handler takes time too, but it would have ended the park early */
 static bool has_worked(struct wfx_doze *d, const struct wfx_doze_view *view)
 {
-	u32 gap = min_t(u64, view->now - view->parked_until, U32_MAX);
+	u32 gap = min_t(u64, view->now - d->woke_at, U32_MAX);
 
-	if (!view->parked_until)
+	if (!d->woke_at)
 		return false;
 
 	d->gap_ns = min_not_zero(d->gap_ns, gap);
@@ -55,6 +55,7 @@ bool wfx_dozes(struct wfx_doze *d, const struct wfx_doze_view *view, unsigned in
 	else if (d->probed_at)
 		ms = tick_ms;
 	d->probed_at = 0;
+	d->woke_at = 0;
 	add(d, still ? ms : -WFX_FROZEN_MS, frozen ? ms : -WFX_FROZEN_MS);
 
 	/* A handler may wait for a lock, and come back */

@@ -89,30 +89,31 @@ static void plan_wfi(struct wfx_memory *m, const struct wfx_view *view, struct w
 
 static void plan_timer(struct wfx_memory *m, const struct wfx_view *view, struct wfx_entry *entry)
 {
-	bool samples = wfx_samples(&m->set, view) && !m->lease_until &&
+	bool samples = wfx_samples(m, view) && !m->lease_until &&
 		       (m->timer.on || m->set.sample_ns > 0);
 	u32 period = samples || wfx_has(view, OWED) ? wfx_period(m) : 0;
+	u32 random = jhash_1word(view->now, 0);
 
 	if (!period)
 		m->timer.due = 0;
 	else if (!m->timer.due)
 		m->timer.due = view->now + period;
 
+	/* A lock's cycle can be of any length up to a switch, so that is drawn too */
 	if (!m->turn.ending)
 		m->turn.deadline = m->turn.queued < WFX_CONVOY_WAITS ? 0 : view->now +
-			reciprocal_scale(jhash_1word(view->now, 0), m->turn.run_ns);
-	m->turn.entered_at = view->now;
+			reciprocal_scale(random, WFX_SWITCH_NS >> random % 4);
+	if (m->pressure)
+		wfx_plan_slice(&m->turn, view->now, WFX_SAMPLE_MAX_NS);
 
 	exit_by(entry, m->timer.due);
 	exit_by(entry, m->turn.deadline);
-
-	/* A task that another CPU wakes makes no exit here */
-	if (m->pressure && wfx_has(view, CROWDED) && wfx_parks(&m->set) && !entry->exit_at)
-		entry->exit_at = view->now + WFX_AT_ONCE_NS;
+	if (wfx_has(view, CROWDED) && wfx_parks(&m->set))
+		exit_by(entry, m->turn.slice_end);
 }
 
 /* In a rest KVM obeys no setting but its own */
-static bool rests(const struct wfx_memory *m, const struct wfx_view *view)
+static bool rests(const struct wfx_memory *m, const struct wfx_view *view, bool idled)
 {
 	const struct wfx_settings *set = &m->set;
 
@@ -125,13 +126,13 @@ static bool rests(const struct wfx_memory *m, const struct wfx_view *view)
 		return false;
 
 	/* Without siblings, a vCPU that has had a long idle has nothing to gain either */
-	return !wfx_reads_loops(m) ||
-	       (view->nr_vcpus == 1 && view->state == WFX_HALTED && !m->idle.streak);
+	return !wfx_reads_loops(m) || (view->nr_vcpus == 1 && idled);
 }
 
 void wfx_plan_entry(struct wfx_memory *m, const struct wfx_view *view, struct wfx_entry *entry)
 {
 	bool wanted = wfx_has(view, CROWDED) || wfx_has(view, LACKING);
+	bool idled = view->state == WFX_HALTED && !m->idle.streak && !wfx_may_doze(&m->doze);
 
 	plan_wfe(m, view, entry, wanted);
 	plan_wfi(m, view, entry);
@@ -140,9 +141,11 @@ void wfx_plan_entry(struct wfx_memory *m, const struct wfx_view *view, struct wf
 	else
 		m->timer.due = 0;
 
-	entry->stop_in_kernel = (m->turn.queued && wfx_parks(&m->set)) || m->turn.ending;
-	entry->may_poll = !wanted && m->pressure <= 0 && view->now >= m->idle.shared_until;
-	entry->rest = rests(m, view);
+	entry->stop_in_kernel = m->turn.ending ||
+				((m->turn.queued || m->turn.owes) && wfx_parks(&m->set));
+	entry->may_poll = !wfx_has(view, CROWDED) && m->pressure <= 0;
+	entry->rest = rests(m, view, idled);
+	entry->quiet_halts = idled && !wanted;
 
 	/* An untrapped WFI, and a guest that polls, have to stop as soon as a task arrives */
 	entry->quiet = !wfx_has(view, LACKING) && !m->pressure && !m->set.pv &&

@@ -22,31 +22,19 @@ struct pass {
 	bool bounded, pauses, traps;
 };
 
-struct run {
-	struct wfx_machine *m;
-	unsigned int steps, max_steps, tested_at;
-	/* Of the last conditional branch */
-	u64 test_pc;
-};
-
-static bool at_most_one(u64 set)
-{
-	return !(set & (set - 1));
-}
-
 /*
  * A branch that comes round with no other test and no load in between ends a
  * delay loop, which can only leave by it. The counter's last value is not known.
  */
 static bool skip_delay(struct wfx_machine *m)
 {
-	if (!at_most_one(m->set_regs) || !at_most_one(m->set_cells))
+	if (m->set_regs & (m->set_regs - 1) || m->set_cell == m->cells + WFX_MAX_CELLS)
 		return false;
 
 	if (m->set_regs)
 		m->x[__builtin_ctz(m->set_regs)].from |= WFX_UNKNOWN;
-	if (m->set_cells)
-		m->cells[__builtin_ctzll(m->set_cells)].from |= WFX_UNKNOWN;
+	if (m->set_cell)
+		m->set_cell->from |= WFX_UNKNOWN;
 	m->flags.from |= WFX_UNKNOWN;
 	m->pc = m->test.else_pc;
 
@@ -74,49 +62,48 @@ static void note_test(struct pass *pass, const struct wfx_test *test)
 	pass->tested |= loads;
 }
 
-static bool after_test(struct run *run, struct pass *pass, u64 pc)
+static bool after_test(struct wfx_machine *m, struct pass *pass, u64 pc)
 {
-	struct wfx_machine *m = run->m;
-
-	if (pc == run->test_pc && !m->loaded) {
+	if (pc == m->test_pc && !m->loaded) {
 		/* The length of a delay is not what the guest waits for */
 		pass->tested = pass->tested_before;
-		run->test_pc = 0;
+		m->test_pc = 0;
 		return skip_delay(m);
 	}
 
 	note_test(pass, &m->test);
 	if (m->test.from & WFX_FROM_LOADS)
-		run->tested_at = run->steps;
-	run->test_pc = pc;
+		m->tested_at = m->steps;
+	m->test_pc = pc;
 	m->set_regs = 0;
-	m->set_cells = 0;
+	m->set_cell = NULL;
 	m->loaded = false;
 
 	return true;
 }
 
 /* A pass that touches more than @nr_cells has found work */
-static bool run_pass(struct run *run, struct pass *pass, unsigned int nr_cells)
+static bool run_pass(struct wfx_machine *m, struct pass *pass, u64 *code, unsigned int nr_cells)
 {
-	struct wfx_machine *m = run->m;
 	unsigned int laps = 0;
 
 	*pass = (struct pass){};
 	m->nr_unknown = 0;
 
-	while (run->steps++ < run->max_steps && !m->computed) {
+	while (m->steps++ < m->guest->max_steps && !m->computed) {
 		u64 pc = m->pc;
+		unsigned int bit = wfx_code_bit(pc, m->guest->salt);
 		enum wfx_step step = wfx_machine_step(m);
 
+		code[bit / 64] |= BIT_ULL(bit % 64);
 		if (step == WFX_STEP_FAILED ||
-		    (step == WFX_STEP_TEST && !after_test(run, pass, pc)))
+		    (step == WFX_STEP_TEST && !after_test(m, pass, pc)))
 			return false;
 
 		pass->pauses |= step >= WFX_STEP_PAUSE;
 		pass->traps |= step == WFX_STEP_WFE;
 		m->computed |= m->nr_cells > nr_cells || m->nr_unknown > WFX_MAX_UNKNOWN ||
-			       run->steps - run->tested_at > WFX_MAX_STRETCH;
+			       m->steps - m->tested_at > WFX_MAX_STRETCH;
 		if (m->pc != m->guest->pc || m->x[31].bits != m->guest->x[31])
 			continue;
 		if (pass->tested & ~m->own_loads)
@@ -156,55 +143,58 @@ static bool mark_changes(struct wfx_machine *m, u64 *before)
 
 static void list_words(const struct wfx_machine *m, const struct pass *pass, struct wfx_loop *loop)
 {
-	loop->nr_words = 0;
+	bool too_many = false;
 
 	for (unsigned int i = 0; i < m->nr_loads; i++) {
 		struct wfx_word word = m->loads[i];
 
 		if (!(pass->tested & ~m->own_loads & BIT(i)))
 			continue;
-		if (loop->nr_words == WFX_MAX_WORDS) {
-			loop->nr_words = 0;
-			return;
-		}
 
 		word.until = pass->compared & BIT(i) && pass->others[i] <= wfx_ones(8 * word.size);
 		if (word.until)
 			word.value = pass->others[i];
-		loop->words[loop->nr_words++] = word;
+		loop->digest += word.value ^ word.value >> 32;
+		too_many |= !word.size || loop->nr_words == WFX_MAX_WORDS;
+		if (!too_many)
+			loop->words[loop->nr_words++] = word;
 	}
+
+	if (too_many)
+		loop->nr_words = 0;
 }
 
-/* Describes a wait in @loop, and in any case its steps. It spoils @guest->x. */
-enum wfx_verdict wfx_read_loop(struct wfx_machine *m, struct wfx_guest *guest,
-			       struct wfx_loop *loop)
+/* It spoils @guest */
+void wfx_read_loop(struct wfx_machine *m, struct wfx_guest *guest, struct wfx_loop *loop)
 {
-	struct run run = { m, .max_steps = WFX_MAX_STEPS };
 	struct pass pass;
 	bool closed;
 
-	if (guest->max_steps && guest->max_steps < WFX_MAX_STEPS)
-		run.max_steps = guest->max_steps;
+	if (!guest->max_steps || guest->max_steps > WFX_MAX_STEPS)
+		guest->max_steps = WFX_MAX_STEPS;
 
+	*loop = (struct wfx_loop){ WFX_WORKS };
 	wfx_machine_start(m, guest);
-	closed = run_pass(&run, &pass, WFX_MAX_CELLS);
+	closed = run_pass(m, &pass, loop->code, WFX_MAX_CELLS);
 	if (closed) {
 		mark_changes(m, guest->x);
-		closed = run_pass(&run, &pass, m->nr_cells);
+		closed = run_pass(m, &pass, loop->code, m->nr_cells);
 	}
 
-	loop->steps = run.steps;
-	if (!closed)
-		return m->computed ? WFX_WORKS : WFX_UNSURE;
+	loop->steps = m->steps;
+	if (!closed) {
+		loop->verdict = m->computed ? WFX_WORKS : WFX_UNSURE;
+		return;
+	}
 
 	loop->counts = mark_changes(m, guest->x) || m->clock || m->nr_unknown;
 	if (loop->counts && !pass.bounded && !pass.pauses)
-		return WFX_WORKS;
+		return;
 
 	/* It may have been stopped with a lock that it takes while it polls */
 	loop->counts |= m->nr_stores;
+	loop->verdict = WFX_WAITS;
+	loop->user = !guest->kernel;
 	loop->traps = pass.traps;
 	list_words(m, &pass, loop);
-
-	return WFX_WAITS;
 }

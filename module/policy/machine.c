@@ -6,10 +6,11 @@
  * reads where the guest would not.
  */
 
-#include "decode.h"
+#include <linux/bitfield.h>
+
 #include "machine.h"
 
-#define FIELD(hi, lo)	field(insn, hi, lo)
+#define FIELD(hi, lo)	((u64)FIELD_GET(GENMASK(hi, lo), insn))
 #define RD		FIELD(4, 0)
 #define RN		FIELD(9, 5)
 #define RT2		FIELD(14, 10)
@@ -29,11 +30,6 @@
 
 /* Above it, a signed pointer has its authentication code */
 #define POINTER_MASK	wfx_ones(48)
-
-static __always_inline u64 field(u32 insn, unsigned int hi, unsigned int lo)
-{
-	return insn >> lo & wfx_ones(hi - lo + 1);
-}
 
 static s64 extend(u64 bits, unsigned int width)
 {
@@ -81,14 +77,9 @@ static struct wfx_value unknown(struct wfx_machine *m)
 	return (struct wfx_value){ .from = WFX_UNKNOWN };
 }
 
-static u64 sign_and_zero(u64 bits, bool wide)
-{
-	return (bits >> (width_of(wide) - 1) ? FLAG_N : 0) | (bits ? 0 : FLAG_Z);
-}
-
 static void set_flags(struct wfx_machine *m, u32 insn, u64 result, u32 from)
 {
-	m->flags = derived(sign_and_zero(result, WIDE), from);
+	m->flags = derived((result >> (width_of(WIDE) - 1)) * FLAG_N | !result * FLAG_Z, from);
 	m->flag_regs = BIT(RN) | (FIELD(27, 25) == 5 ? BIT(RM) : 0);
 }
 
@@ -374,33 +365,17 @@ static bool with_vectors(struct wfx_machine *m, u32 insn)
 	else if ((converts && FIELD(18, 17) != 1 && FIELD(18, 16) != 7) ||
 		 (insn & 0xbfe0ec00) == 0x0e002c00)
 		set(m, RD, true, v);
-	else
-		m->vectors &= ~BIT(RD);
 
 	return true;
 }
 
-/* A copy often goes through a vector register */
-static bool transfer_vector(struct wfx_machine *m, u64 va, unsigned int size, bool loads,
-			    unsigned int reg)
+/* Vector registers are not followed */
+static bool transfer_vector(struct wfx_machine *m, u64 va, unsigned int size, bool loads)
 {
-	struct wfx_value *half = m->x + WFX_VECTOR(reg);
 	unsigned int first = size > sizeof(u64) ? sizeof(u64) : size;
+	struct wfx_value v = { .from = WFX_UNKNOWN };
 
-	if (!(m->vectors & BIT(reg))) {
-		half[0] = (struct wfx_value){ .from = WFX_UNKNOWN };
-		half[1] = half[0];
-	}
-	m->vectors |= BIT(reg);
-
-	if (!loads)
-		return wfx_store(m, va, first, half[0]) &&
-		       (size == first || wfx_store(m, va + first, first, half[1]));
-
-	half[1] = (struct wfx_value){};
-
-	return wfx_load(m, va, first, half) &&
-	       (size == first || wfx_load(m, va + first, first, half + 1));
+	return loads || (wfx_store(m, va, first, v) && wfx_store(m, va + size - first, first, v));
 }
 
 /* @opc is 0 to store, 1 to load, and 2 or 3 to extend the sign to 64 or 32 bits */
@@ -436,8 +411,8 @@ static bool transfer_pair(struct wfx_machine *m, u32 insn)
 	u64 va = index_base(m, insn, extend(FIELD(21, 15), 7) * size, FIELD(24, 23));
 
 	if (FIELD(26, 26))
-		return transfer_vector(m, va, size, FIELD(22, 22), RD) &&
-		       transfer_vector(m, va + size, size, FIELD(22, 22), RT2);
+		return transfer_vector(m, va, size, FIELD(22, 22)) &&
+		       transfer_vector(m, va + size, size, FIELD(22, 22));
 
 	return transfer(m, va, size, FIELD(22, 22), RD) &&
 	       transfer(m, va + size, size, FIELD(22, 22), RT2);
@@ -520,7 +495,7 @@ static bool load_or_store(struct wfx_machine *m, u32 insn)
 	}
 
 	if (FIELD(26, 26))
-		return transfer_vector(m, va, BIT(scale), opc & 1, RD);
+		return transfer_vector(m, va, BIT(scale), opc & 1);
 
 	/* PRFM */
 	return (scale == 3 && opc == 2) || transfer(m, va, SIZE, opc, RD);
@@ -558,32 +533,24 @@ static enum wfx_step hint(struct wfx_machine *m, unsigned int number)
 	}
 }
 
-static struct wfx_value system_reg(const struct wfx_machine *m, enum wfx_system_reg reg)
-{
-	return (struct wfx_value){ m->guest->system_reg(m->guest->context, reg) };
-}
-
 /* The clock stands still in a run, so that a time-out is as near as it really is */
 static struct wfx_value read_system_reg(struct wfx_machine *m, u32 insn)
 {
-	switch (insn - RD) {
-	case 0xd53be020:
-	case 0xd53be040:
-	case 0xd53be0a0:
-	case 0xd53be0c0:
-		m->clock = m->clock ?: system_reg(m, WFX_CLOCK).bits;
+	const struct wfx_guest *g = m->guest;
+	enum wfx_system_reg reg = FIELD(7, 7) ? WFX_TPIDR_EL1 : WFX_SP_EL0;
+	u32 op = insn - RD;
+
+	if (op == 0xd53be020 || op == 0xd53be040 || op == 0xd53be0a0 || op == 0xd53be0c0) {
+		m->clock = m->clock ?: g->system_reg(g->context, WFX_CLOCK);
 		return (struct wfx_value){ m->clock, WFX_TIME };
-	case 0xd53be000:
-		return system_reg(m, WFX_CNTFRQ);
-	case 0xd53bd040:
-		return system_reg(m, WFX_TPIDR_EL0);
-	case 0xd5384100:
-	case 0xd538d080:
-		if (m->guest->kernel)
-			return system_reg(m, FIELD(7, 7) ? WFX_TPIDR_EL1 : WFX_SP_EL0);
 	}
 
-	return unknown(m);
+	if (op == 0xd53be000 || op == 0xd53bd040)
+		reg = op == 0xd53be000 ? WFX_CNTFRQ : WFX_TPIDR_EL0;
+	else if (!g->kernel || (op != 0xd5384100 && op != 0xd538d080))
+		return unknown(m);
+
+	return (struct wfx_value){ g->system_reg(g->context, reg) };
 }
 
 static enum wfx_step system_insn(struct wfx_machine *m, u32 insn)
@@ -655,8 +622,6 @@ void wfx_machine_start(struct wfx_machine *m, const struct wfx_guest *guest)
 	m->guest = guest;
 	m->flags.bits = guest->nzcv;
 	m->pc = guest->pc;
-	/* No line starts at that address */
-	m->line_va = 1;
 
 	for (int i = 0; i <= SP; i++)
 		m->x[i] = (struct wfx_value){ guest->x[i] };

@@ -8,17 +8,16 @@
 #include "loop.h"
 
 /* These bound the work that a guest can cause */
-#define WFX_MAX_STEPS	512
+#define WFX_MAX_STEPS	640
 #define WFX_MAX_LOADS	26
-#define WFX_MAX_CELLS	64
+#define WFX_MAX_CELLS	80
+#define WFX_MAX_LINES	64
+#define WFX_LINE_SIZE	128
 
 /* A wait keeps few accounts, does little that the run cannot follow, and often tests a word */
 #define WFX_MAX_STORES	4
 #define WFX_MAX_UNKNOWN	16
 #define WFX_MAX_STRETCH	96
-
-#define WFX_LINE_INSNS	32
-#define WFX_MAX_READS	(WFX_MAX_CELLS + WFX_MAX_STEPS / 8)
 
 /* Where a value is from. Bit N of the first is loads[N]. */
 #define WFX_FROM_LOADS	GENMASK(WFX_MAX_LOADS - 1, 0)
@@ -32,21 +31,20 @@
 /* The real machine would have another */
 #define WFX_UNKNOWN	BIT(30)
 
-/* Registers: the general ones, the stack pointer, and both halves of each vector */
-#define WFX_VECTOR(n)	(32 + 2 * (n))
-
 struct wfx_value {
 	u64 bits;
 	u32 from;
 };
 
-/* An aligned doubleword. @known and @written have a bit for each byte. */
+struct wfx_line {
+	u64 va, data[WFX_LINE_SIZE / sizeof(u64)];
+};
+
+/* An aligned doubleword, which held @first when this pass began. @written is a mask of bytes. */
 struct wfx_cell {
-	u64 va, bits;
-	/* What it held when this pass began, if @fetched */
-	u64 first;
+	u64 va, bits, first;
 	u32 from;
-	u8 known, written;
+	u8 written;
 	bool fetched;
 };
 
@@ -62,32 +60,36 @@ struct wfx_test {
 struct wfx_machine {
 	const struct wfx_guest *guest;
 
-	/* The @flags may have @compared a whole load to that. Only some @vectors are known. */
+	/* The @flags may have @compared a whole load to that. */
 	struct wfx_value flags;
 	u64 pc, compared, clock;
-	u32 vectors;
 	/* The registers that the flags were last set from */
 	u32 flag_regs;
 
-	unsigned int nr_loads, nr_cells, nr_reads, nr_stores, nr_unknown;
+	unsigned int nr_loads, nr_cells, nr_lines, nr_stores, nr_unknown;
 	/* The loads of bytes that it has written since */
 	u32 own_loads;
 
-	/* For loop.c to clear: what has been written, and whether there was a load */
+	/* For loop.c to clear: what was written, or past the end for several cells; any load */
 	u32 set_regs;
-	u64 set_cells;
+	struct wfx_cell *set_cell;
 	bool loaded;
 	/* It has done what no wait does, such as mixing two changing values */
 	bool computed;
+	/* The last conditional branch, where that was, and the step of the last on a load */
 	struct wfx_test test;
-	u64 line_va;
+	u64 test_pc;
+	unsigned int steps, tested_at;
+	/* The last instruction that was fetched */
+	const u32 *code;
+	u64 code_va;
 
 	/* From here on, nothing is cleared at the start */
-	struct wfx_value x[WFX_VECTOR(32)];
+	struct wfx_value x[32];
 	/* Of bytes that the machine had not written */
 	struct wfx_word loads[WFX_MAX_LOADS];
 	struct wfx_cell cells[WFX_MAX_CELLS];
-	u32 line[WFX_LINE_INSNS];
+	struct wfx_line lines[WFX_MAX_LINES];
 };
 
 enum wfx_step { WFX_STEP_FAILED, WFX_STEP_DONE, WFX_STEP_TEST, WFX_STEP_PAUSE, WFX_STEP_WFE };

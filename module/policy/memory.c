@@ -8,28 +8,43 @@
 /* So far from the stack pointer is taken to be on the stack */
 #define STACK_REACH	1024
 
-static bool read_guest(struct wfx_machine *m, u64 va, void *buf, unsigned int len)
+/* Where the guest's bytes at @va are, or NULL. A read costs as much as dozens of steps. */
+static const void *read_guest(struct wfx_machine *m, u64 va)
 {
-	return m->nr_reads++ < WFX_MAX_READS && m->guest->read(m->guest->context, va, buf, len);
+	u64 base = va - va % WFX_LINE_SIZE;
+	struct wfx_line *line = m->lines + m->nr_lines;
+
+	while (line-- > m->lines) {
+		if (line->va == base)
+			return (void *)line->data + (va - base);
+	}
+
+	line = m->lines + m->nr_lines;
+	if (m->nr_lines == WFX_MAX_LINES ||
+	    !m->guest->read(m->guest->context, base, line->data, WFX_LINE_SIZE))
+		return NULL;
+
+	m->nr_lines++;
+	line->va = base;
+
+	return (void *)line->data + (va - base);
 }
 
 bool wfx_fetch(struct wfx_machine *m, u32 *insn)
 {
-	u64 offset = m->pc % sizeof(m->line), va = m->pc - offset;
+	bool follows = m->code && m->pc == m->code_va + sizeof(u32) && m->pc % WFX_LINE_SIZE;
 
-	if (offset % sizeof(u32) ||
-	    (va != m->line_va && !read_guest(m, va, m->line, sizeof(m->line))))
-		return false;
+	m->code = follows ? m->code + 1 : m->pc % sizeof(u32) ? NULL : read_guest(m, m->pc);
+	m->code_va = m->pc;
+	*insn = m->code ? *m->code : 0;
 
-	m->line_va = va;
-	*insn = m->line[offset / sizeof(u32)];
-
-	return true;
+	return m->code;
 }
 
 static struct wfx_cell *find_cell(struct wfx_machine *m, u64 va, unsigned int size)
 {
 	struct wfx_cell *cell = m->cells;
+	const u64 *bits;
 
 	if (va % size)
 		return NULL;
@@ -40,11 +55,12 @@ static struct wfx_cell *find_cell(struct wfx_machine *m, u64 va, unsigned int si
 			return cell;
 	}
 
-	if (m->nr_cells == WFX_MAX_CELLS)
+	bits = m->nr_cells < WFX_MAX_CELLS ? read_guest(m, va) : NULL;
+	if (!bits)
 		return NULL;
 
 	m->nr_cells++;
-	*cell = (struct wfx_cell){ va };
+	*cell = (struct wfx_cell){ va, *bits, *bits };
 
 	return cell;
 }
@@ -54,32 +70,16 @@ static u8 bytes_of(u64 va, unsigned int size)
 	return wfx_ones(size) << va % CELL_SIZE;
 }
 
-static bool fill(struct wfx_machine *m, struct wfx_cell *cell)
-{
-	u64 kept = 0;
-
-	if (!read_guest(m, cell->va, &cell->first, CELL_SIZE))
-		return false;
-
-	for (u8 known = cell->known, i = 0; known; known >>= 1, i++)
-		kept |= known & 1 ? 0xffULL << 8 * i : 0;
-
-	cell->bits = (cell->bits & kept) | (cell->first & ~kept);
-	cell->known = 0xff;
-	cell->fetched = true;
-
-	return true;
-}
-
 bool wfx_load(struct wfx_machine *m, u64 va, unsigned int size, struct wfx_value *value)
 {
 	struct wfx_cell *cell = find_cell(m, va, size);
 	u8 bytes = bytes_of(va, size);
 	unsigned int i = 0;
 
-	if (!cell || (bytes & ~cell->known && !fill(m, cell)))
+	if (!cell)
 		return false;
 
+	cell->fetched |= bytes & ~cell->written;
 	value->bits = cell->bits >> 8 * (va % CELL_SIZE) & wfx_ones(8 * size);
 	if (cell->written & bytes) {
 		value->from = cell->from;
@@ -88,9 +88,10 @@ bool wfx_load(struct wfx_machine *m, u64 va, unsigned int size, struct wfx_value
 
 	while (i < m->nr_loads && (m->loads[i].va != va || m->loads[i].size != size))
 		i++;
+	/* The last stands for all that there is no room for, and names no word */
 	if (i == WFX_MAX_LOADS)
-		return false;
-	if (i == m->nr_loads)
+		m->loads[--i].size = 0;
+	else if (i == m->nr_loads)
 		m->loads[m->nr_loads++] = (struct wfx_word){ va, value->bits, size };
 
 	value->from = BIT(i) | (size == CELL_SIZE ? WFX_WHOLE_X : WFX_WHOLE_W);
@@ -122,11 +123,9 @@ bool wfx_store(struct wfx_machine *m, u64 va, unsigned int size, struct wfx_valu
 	}
 
 	cell->bits = (cell->bits & ~mask) | bits;
-	cell->from = (cell->written & ~bytes ? cell->from : 0) |
-			   (value.from & ~WFX_WHOLE);
-	cell->known |= bytes;
+	cell->from = (cell->written & ~bytes ? cell->from : 0) | (value.from & ~WFX_WHOLE);
 	cell->written |= bytes;
-	m->set_cells |= BIT_ULL(cell - m->cells);
+	m->set_cell = !m->set_cell || m->set_cell == cell ? cell : m->cells + WFX_MAX_CELLS;
 
 	return true;
 }

@@ -7,6 +7,14 @@
 
 #include "policy.h"
 
+/* Does a sample lead to anything? An SGI's target that is slow to answer may spin itself. */
+bool wfx_samples(const struct wfx_memory *m, const struct wfx_view *view)
+{
+	return m->set.sample_ns && wfx_parks(&m->set) && !m->turn.ending &&
+	       (wfx_has(view, CROWDED) || wfx_has(view, LACKING)) && !wfx_has(view, UNLOCKED) &&
+	       !(wfx_has(view, OWED) && m->timer.worked_ns < WFX_EVENT_NS);
+}
+
 /* Returns 0 if no timer is needed. The guest gets at least twice the time that a look takes. */
 u32 wfx_period(const struct wfx_memory *m)
 {
@@ -23,22 +31,15 @@ u32 wfx_period(const struct wfx_memory *m)
 	return max3(ns, 2 * t->cost_ns, (u32)WFX_SWITCH_NS / 2);
 }
 
-void wfx_timer_restart(struct wfx_memory *m)
+/* The guest has just @waited for help, or else has needed none for a period */
+void wfx_timer_next(struct wfx_memory *m, bool waited)
 {
 	struct wfx_timer *t = &m->timer;
 
-	t->lead_ns = min_t(u32, t->worked_ns ?: t->lead_ns / 2, WFX_EVENT_NS);
-	t->worked_ns = 0;
-	t->again = false;
-	t->due = 0;
-}
-
-/* The guest has needed no help for a period */
-void wfx_timer_back_off(struct wfx_memory *m)
-{
-	struct wfx_timer *t = &m->timer;
-
-	t->worked_ns = min_t(u32, t->worked_ns + wfx_period(m), WFX_SAMPLE_MAX_NS * WFX_BACK_OFF);
+	if (waited)
+		t->lead_ns = min_t(u32, t->worked_ns ?: t->lead_ns / 2, WFX_EVENT_NS);
+	t->worked_ns = waited ? 0 : min_t(u32, t->worked_ns + wfx_period(m),
+					  WFX_SAMPLE_MAX_NS * WFX_BACK_OFF);
 	t->again = false;
 	t->on &= !!wfx_period(m);
 	t->due = 0;
@@ -50,4 +51,25 @@ void wfx_timer_fired(struct wfx_memory *m, u64 now)
 	struct wfx_timer *t = &m->timer;
 
 	t->cost_ns = min_t(u64, now - t->due, 2 * t->cost_ns + WFX_SWITCH_NS);
+}
+
+/* What a sample shows. The registers that a call preserves stand for a function's progress. */
+unsigned long wfx_judge(struct wfx_memory *m, const struct wfx_loop *loop, bool same_frame)
+{
+	struct wfx_timer *t = &m->timer;
+	bool seems = loop->verdict == WFX_WAITS || (loop->verdict == WFX_UNSURE && same_frame);
+
+	/* A program's loop that counts may be work with a stop flag, unless that moves */
+	if (loop->verdict == WFX_WAITS) {
+		t->trusted |= t->digest != loop->digest;
+		t->digest = loop->digest;
+		if (t->trusted || !loop->counts || !loop->user || !loop->nr_words)
+			return FACT(POLLS);
+	}
+
+	/* The look after a short turn only asks whether that has helped */
+	if (t->again && !seems && !same_frame)
+		wfx_timer_next(m, true);
+
+	return wfx_if(seems && !t->again, SEEMS);
 }

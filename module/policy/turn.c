@@ -3,22 +3,50 @@
 
 #include "policy.h"
 
-void wfx_turn_begin(struct wfx_memory *m, u64 now)
+void wfx_turn_begin(struct wfx_memory *m)
 {
-	m->turn.start = now;
 	m->turn.call_at = 0;
-	m->turn.give_way_at = now + WFX_TURN_NS;
+	m->turn.slice_end = 0;
+	m->turn.owes = false;
+	m->lease_until = 0;
 
 	/* Its siblings have moved on meanwhile */
 	if (m->pressure > 0 && m->timer.on)
-		wfx_timer_restart(m);
+		wfx_timer_next(m, true);
+}
+
+/* Mainline yields at every wait. A slice puts that off, and makes one of many. */
+void wfx_plan_slice(struct wfx_turn *t, u64 now, u32 most_ns)
+{
+	t->slice_ns = clamp_t(u32, t->slice_ns, WFX_CALL_NS, most_ns);
+	t->slice_end = min_not_zero(t->slice_end, now + t->slice_ns);
+}
+
+/* Slices are short while tasks come and go. Returns true if one has just ended. */
+static bool end_slice(struct wfx_memory *m, const struct wfx_view *view)
+{
+	struct wfx_turn *t = &m->turn;
+
+	t->owes &= view->rank >= WFX_RANK_BUSY && !wfx_has(view, GAVE);
+	if (wfx_has(view, GAVE))
+		t->slice_ns = 0;
+	if (!t->slice_end || view->now < t->slice_end)
+		return false;
+
+	t->slice_end = 0;
+	t->slice_ns += t->slice_ns / WFX_BACK_OFF;
+
+	/* Where a program waits, no place is safe but after an unlock */
+	t->owes = view->rank >= WFX_RANK_BUSY && !wfx_has(&m->wait, USER);
+
+	return true;
 }
 
 /* A deferral that ends in a critical section is repaid by running many times as long */
 static void end_deferral(struct wfx_turn *t, const struct wfx_view *view, bool overran,
 			 struct wfx_action *act)
 {
-	if (t->deferred && t->ending) {
+	if (t->ending) {
 		act->news = overran ? WFX_OVERRAN : WFX_IN_TIME;
 		act->news_ns = view->now - t->ending;
 		if (overran)
@@ -54,45 +82,31 @@ static bool is_critical(const struct wfx_memory *m, const struct wfx_view *view,
 	       (m->pressure && !wfx_has(view, COUNTED) && ns < m->set.defer_ns / 2);
 }
 
-/* Returns true if the turn goes on for now, although it is to end */
-static bool runs_on(struct wfx_memory *m, const struct wfx_view *view, struct wfx_action *act)
-{
-	struct wfx_turn *t = &m->turn;
-	u64 ns = t->ending ? view->now - t->ending : 0;
-	bool critical = is_critical(m, view, ns);
-
-	if (!critical || ns >= m->set.defer_ns) {
-		end_deferral(t, view, critical, act);
-		return false;
-	}
-
-	/* The end of a section does not trap */
-	t->ending = view->now - ns;
-	act->rule = WFX_RULE_DEFER;
-	act->ns = min_t(u64, max_t(u64, WFX_SWITCH_NS, ns), m->set.defer_ns - ns);
-	t->deadline = view->now + act->ns;
-
-	return true;
-}
-
 /* The scheduler waits once in a turn, and not for a guest that keeps overrunning */
 static struct wfx_action defer(struct wfx_memory *m, const struct wfx_view *view)
 {
 	u64 credit = (u64)m->set.defer_ns * WFX_OVERRUN_PRICE * WFX_OVERRUN_CREDIT;
 	struct wfx_action act = { WFX_RESUME, WFX_RULE_WORK };
 	struct wfx_turn *t = &m->turn;
+	u64 ns = t->ending ? view->now - t->ending : 0;
+	bool critical = is_critical(m, view, ns);
 
-	if (!t->deferred) {
-		t->ending = 0;
-		if (!m->set.defer_ns || !is_critical(m, view, 0))
-			return act;
-
+	if (!t->deferred && critical && m->set.defer_ns) {
 		t->deferred = true;
 		act.news = t->repaid_at > view->runtime + credit ? WFX_NOT_DEFERRED : WFX_DEFERRED;
+		t->ending = act.news == WFX_DEFERRED ? view->now : 0;
 	}
 
-	if ((t->ending || act.news == WFX_DEFERRED) && runs_on(m, view, &act))
-		act.verb = WFX_DEFER;
+	if (!t->ending || !critical || ns >= m->set.defer_ns) {
+		end_deferral(t, view, critical, &act);
+		return act;
+	}
+
+	/* The end of a section does not trap */
+	act.verb = WFX_DEFER;
+	act.rule = WFX_RULE_DEFER;
+	act.ns = min_t(u64, max_t(u64, WFX_SWITCH_NS, ns), m->set.defer_ns - ns);
+	t->deadline = view->now + act.ns;
 
 	return act;
 }
@@ -132,8 +146,14 @@ static enum wfx_rule reason_to_leave(struct wfx_memory *m, const struct wfx_view
 		return WFX_RULE_WORK;
 	if (steps_aside(m, view))
 		return WFX_RULE_STEP_ASIDE;
-	if (wfx_has(view, SEEMS) && view->rank >= WFX_RANK_BUSY && !is_critical(m, view, 0))
+	if (view->rank < WFX_RANK_BUSY)
+		return WFX_RULE_WORK;
+	if (view->facts & (FACT(POLLS) | FACT(SEEMS)) && !is_critical(m, view, 0))
 		return WFX_RULE_SHORT_TURN;
+
+	/* A program that enters its kernel seldom holds a lock that others spin for */
+	if (m->turn.owes && wfx_has(view, SAFE) && !wfx_has(view, USER))
+		return WFX_RULE_ROTATE;
 
 	return WFX_RULE_WORK;
 }
@@ -150,10 +170,16 @@ static struct wfx_action leave(struct wfx_memory *m, const struct wfx_view *view
 		act.ns = m->set.park_ns;
 		end_deferral(&m->turn, view, false, &act);
 		m->turn.queued = 0;
-		m->timer.again = rule == WFX_RULE_SHORT_TURN;
-		m->timer.on |= m->timer.again;
+
+		/* Unless the guest is sure to wait, its turns grow until one is seen to help */
+		if (rule == WFX_RULE_SHORT_TURN) {
+			wfx_timer_next(m, wfx_has(view, POLLS));
+			m->timer.again = wfx_has(view, SEEMS);
+			m->timer.on = true;
+		}
 	} else if (wfx_has(view, ELSEWHERE) || wfx_has(view, REFUSED)) {
 		m->turn.call_at = view->now + (wfx_has(view, REFUSED) ? WFX_TURN_NS : 0);
+		m->turn.owes = false;
 		act.rule = WFX_RULE_WORK;
 	} else {
 		act.verb = WFX_CALL;
@@ -165,9 +191,14 @@ static struct wfx_action leave(struct wfx_memory *m, const struct wfx_view *view
 struct wfx_action wfx_decide_work(struct wfx_memory *m, const struct wfx_view *view)
 {
 	struct wfx_action act = { WFX_RESUME, WFX_RULE_WORK };
-	enum wfx_rule rule = reason_to_leave(m, view);
 	struct wfx_turn *t = &m->turn;
+	enum wfx_rule rule;
 
+	if ((end_slice(m, view) || (m->pressure && wfx_has(view, ARRIVAL))) &&
+	    wfx_parks(&m->set) && wfx_has(view, CROWDED) && !wfx_has(view, RESCHED))
+		return (struct wfx_action){ WFX_GIVE_WAY, WFX_RULE_GIVE_WAY, .ns = WFX_TURN_NS };
+
+	rule = reason_to_leave(m, view);
 	if (rule != WFX_RULE_WORK) {
 		act = leave(m, view, rule);
 		if (act.verb != WFX_RESUME)
@@ -188,13 +219,6 @@ struct wfx_action wfx_decide_work(struct wfx_memory *m, const struct wfx_view *v
 	}
 	if (wfx_has(view, REFUSED))
 		t->call_at = view->now + WFX_TURN_NS;
-
-	/* Under mainline, a task that wakes among waiters gets in at their next yield */
-	if (m->pressure && wfx_has(view, CROWDED) &&
-	    (wfx_has(view, ARRIVAL) || view->now >= t->give_way_at)) {
-		t->give_way_at = view->now + WFX_TURN_NS;
-		return (struct wfx_action){ WFX_GIVE_WAY, WFX_RULE_GIVE_WAY, .ns = WFX_TURN_NS };
-	}
 
 	return act;
 }

@@ -3,30 +3,17 @@
 
 #include "policy.h"
 
-/* A spin as long as a switch at worst doubles the cost of a wait, and shows if waits are short */
-static u32 window(const struct wfx_memory *m)
+static void close_window(struct wfx_wait *w, u64 now, enum wfx_news news, struct wfx_action *act)
 {
-	return m->set.spin_ns < 0 ? max_t(u32, m->wait.window_ns, WFX_SWITCH_NS) : m->set.spin_ns;
-}
-
-static void close_window(struct wfx_memory *m, u64 now, bool won, struct wfx_action *act)
-{
-	u32 ns = window(m);
-
-	if (!m->wait.spinning)
-		return;
-
-	m->wait.spinning = false;
-	m->wait.window_ns = min_t(u32, won ? ns + ns / 4 : ns / 2, WFX_EVENT_NS);
-	act->news = won ? WFX_SPIN_WON : WFX_SPIN_LOST;
-	act->news_ns = now - m->wait.start;
-	act->window_ns = ns;
+	act->news = w->spinning ? news : WFX_NO_NEWS;
+	act->news_ns = now - w->start;
+	w->spinning = false;
 }
 
 /* Are dry runs at a WFE worth their price? */
 bool wfx_reads_loops(const struct wfx_memory *m)
 {
-	return !m->unread || m->pressure > -WFX_PRESSURE;
+	return !wfx_is_unread(&m->wait) || m->pressure > -WFX_PRESSURE;
 }
 
 /* At each trap or sample. Without words, the guest's last WFE is all that there is to go by. */
@@ -41,35 +28,36 @@ void wfx_wait_begin(struct wfx_memory *m, const struct wfx_view *view, u64 key)
 		m->turn.call_at = 0;
 	}
 
-	m->turn.run_ns = min_t(u64, view->now - m->turn.entered_at, U32_MAX);
+	wfx_plan_slice(&m->turn, view->now, view->nr_vcpus * WFX_SLICE_NS);
 	m->turn.deadline = 0;
-	m->unread = !wfx_has(view, WORD) && !wfx_has(view, KICK);
+	w->facts = view->facts;
 	w->key = key;
 	w->at = view->now;
 }
 
-/* The host is done with the trap or the sample. A vCPU that was @called has a new start. */
-void wfx_wait_end(struct wfx_memory *m, const struct wfx_view *view, bool sampled, bool called)
+/*
+ * The host is done with the trap or the sample. A vCPU that was @called has a new start.
+ * Returns true if it may now have a lock in user space, for which siblings queue.
+ */
+bool wfx_wait_end(struct wfx_memory *m, const struct wfx_view *view, bool called)
 {
 	bool over = wfx_has(view, OVER);
 
 	m->wait.at = view->now;
 	if (over || called)
 		m->wait.key = 0;
-	if (!sampled)
-		return;
+	if (over)
+		m->doze = (struct wfx_doze){};
+	else if (wfx_has(view, IDLE) && !wfx_has(view, IRQ))
+		m->doze.woke_at = view->now;
 
-	m->timer.trusted = over;
-	m->timer.on = true;
-	if (over ? m->wait.slow : !wfx_has(view, SEEMS)) {
-		wfx_timer_restart(m);
-	} else {
-		/* The tick's own interrupt cuts a sample short, and deserves another */
-		bool again = !over && !m->timer.again && !m->wait.slow;
-
-		wfx_timer_back_off(m);
-		m->timer.again = again;
+	if (wfx_has(view, SAMPLED)) {
+		m->timer.trusted = over;
+		m->timer.on = true;
+		wfx_timer_next(m, !over || m->wait.slow);
 	}
+
+	return over && m->wait.slow && wfx_has(view, USER) && view->now >= m->turn.barrier_until;
 }
 
 /* Returns true if the exits of such waits have not paid for some time */
@@ -78,21 +66,6 @@ static bool lower_pressure(struct wfx_memory *m)
 	m->pressure = max(m->pressure - WFX_RELIEF, -WFX_PRESSURE) ?: -1;
 
 	return m->pressure == -WFX_PRESSURE;
-}
-
-/* The wait has ended by itself. Exits are then all that slows a hot lock down. */
-static void note_quick(struct wfx_memory *m, u64 now)
-{
-	if (lower_pressure(m) && m->set.wfe == WFX_TRAP_AUTO && m->set.spin_ns <= 0)
-		m->lease_until = now + WFX_LEASE_NS;
-}
-
-static void note_slow(struct wfx_memory *m, const struct wfx_view *view)
-{
-	if (!m->wait.slow && !wfx_has(view, USER) && m->turn.queued < WFX_CONVOY_WAITS)
-		m->turn.queued++;
-	m->wait.slow = true;
-	wfx_raise_pressure(m);
 }
 
 /* Mainline's heuristic guesses a lock's holder as well as the policy would */
@@ -112,7 +85,7 @@ static enum wfx_rank rank_to_call(const struct wfx_memory *m, const struct wfx_v
 {
 	u64 waited = view->now - m->wait.start;
 
-	if (waited < window(m) || wfx_has(view, COMING))
+	if (waited < wfx_window(m) || wfx_has(view, COMING))
 		return WFX_RANK_TARGET;
 
 	return waited < WFX_EVENT_NS || !wfx_has(view, USER) ? WFX_RANK_PENDING : WFX_RANK_BUSY;
@@ -152,20 +125,16 @@ static enum wfx_rule choose(struct wfx_memory *m, const struct wfx_view *view, e
 		return WFX_RULE_SLEEP;
 
 	/* The host sees neither the event stream nor what a GIC injects: the guest has to run */
-	*verb = m->unread || view->now - m->wait.at >= most ? WFX_RESUME : WFX_SPIN;
+	*verb = wfx_is_unread(&m->wait) || view->now - m->wait.at >= most ? WFX_RESUME : WFX_SPIN;
 	if (fixed)
 		return WFX_RULE_WINDOW;
-	if (m->unread) {
+	if (wfx_is_unread(&m->wait)) {
 		*verb = how_to_yield(m, view);
 		return WFX_RULE_UNREAD;
 	}
 
-	if (wfx_has(view, HERE)) {
-		*verb = wfx_has(view, SEEMS) ? WFX_PASS : WFX_PARK;
-		return wfx_has(view, SEEMS) ? WFX_RULE_SHORT_TURN : WFX_RULE_HAND_OVER;
-	}
-	if (needed && !parks) {
-		*verb = how_to_yield(m, view);
+	if (wfx_has(view, HERE) || (needed && !parks)) {
+		*verb = parks ? WFX_PARK : how_to_yield(m, view);
 		return WFX_RULE_HAND_OVER;
 	}
 	if (needed && view->now >= m->turn.call_at) {
@@ -175,16 +144,12 @@ static enum wfx_rule choose(struct wfx_memory *m, const struct wfx_view *view, e
 
 	/* Without the scheduler's help, only a yield reaches another CPU */
 	if (wfx_has(view, REFUSED) && !wfx_has(view, HANDOVER)) {
-		*verb = sleeps && !wfx_has(view, SEEMS) ? WFX_PARK : WFX_YIELD_TO;
+		*verb = sleeps ? WFX_PARK : WFX_YIELD_TO;
 		return WFX_RULE_HAND_OVER;
 	}
 
-	if (waited < window(m))
+	if (waited < wfx_window(m))
 		return WFX_RULE_WINDOW;
-	if (wfx_has(view, SEEMS)) {
-		*verb = WFX_RESUME;
-		return WFX_RULE_WORK;
-	}
 	if (waited < max_t(u64, WFX_EVENT_NS, view->nr_vcpus * WFX_CALL_NS) ||
 	    wfx_has(view, COMING) || wfx_has(view, ELSEWHERE) || !(sleeps || needed))
 		return WFX_RULE_SPIN;
@@ -202,22 +167,24 @@ struct wfx_action wfx_decide_wait(struct wfx_memory *m, const struct wfx_view *v
 
 	/* It spins on through a reschedule only for as long as it could defer that */
 	if (act.verb == WFX_SPIN && wfx_has(view, RESCHED) &&
-	    view->now - m->wait.at >= min(window(m), m->set.defer_ns / 2))
+	    view->now - m->wait.at >= min(wfx_window(m), m->set.defer_ns / 2))
 		act.verb = WFX_RESUME;
 
 	switch (act.rule) {
 	case WFX_RULE_OVER:
 		if (!wfx_has(view, OVER))
 			break;
-		if (!m->wait.slow)
-			note_quick(m, view->now);
-		close_window(m, view->now, true, &act);
+		/* Exits are all that slows a hot lock down if its waits end by themselves */
+		if (!m->wait.slow && lower_pressure(m) && m->set.wfe == WFX_TRAP_AUTO &&
+		    m->set.spin_ns <= 0)
+			m->lease_until = m->turn.slice_end;
+		close_window(&m->wait, view->now, WFX_SPIN_WON, &act);
 		break;
 	case WFX_RULE_WINDOW:
 		m->wait.spinning |= !m->wait.slow;
 		break;
 	case WFX_RULE_UNREAD:
-		close_window(m, view->now, false, &act);
+		close_window(&m->wait, view->now, WFX_SPIN_LOST, &act);
 		if (act.verb == WFX_YIELD_TO || wfx_has(view, WAITERS))
 			wfx_raise_pressure(m);
 		else
@@ -230,13 +197,15 @@ struct wfx_action wfx_decide_wait(struct wfx_memory *m, const struct wfx_view *v
 		m->turn.call_at = view->now + WFX_SWITCH_NS;
 		fallthrough;
 	case WFX_RULE_HAND_OVER:
-	case WFX_RULE_SHORT_TURN:
 	case WFX_RULE_SLEEP:
-		note_slow(m, view);
+		if (!m->wait.slow && !wfx_has(view, USER) && m->turn.queued < WFX_CONVOY_WAITS)
+			m->turn.queued++;
+		m->wait.slow = true;
+		wfx_raise_pressure(m);
 		fallthrough;
 	default:
-		if (view->now - m->wait.start >= window(m))
-			close_window(m, view->now, false, &act);
+		if (view->now - m->wait.start >= wfx_window(m))
+			close_window(&m->wait, view->now, WFX_SPIN_LOST, &act);
 		m->wait.spinning = false;
 	}
 

@@ -5,7 +5,6 @@
 
 #include "../policy/entry.c"
 #include "../policy/idle.c"
-#include "../policy/names.c"
 #include "../policy/timer.c"
 #include "../policy/turn.c"
 #include "../policy/wait.c"
@@ -32,7 +31,7 @@ static int start(struct kunit *test)
 	memset(&mem, 0, sizeof(mem));
 	now = NSEC_PER_SEC;
 	wfx_configure(&mem, &defaults);
-	wfx_turn_begin(&mem, now);
+	wfx_turn_begin(&mem);
 
 	return reseed(test);
 }
@@ -48,7 +47,7 @@ static const char *decide(enum wfx_state state, unsigned long facts, enum wfx_ra
 
 	last = wfx_decide(&mem, &v);
 
-	return wfx_rule_names[last.rule];
+	return WFX_NAMES(WFX_RULES)[last.rule];
 }
 
 #define expect(state, facts, rank, want_rule, want_verb)				\
@@ -66,9 +65,9 @@ static void trap(unsigned long facts, u64 key)
 
 static void resume(unsigned long facts, bool sampled)
 {
-	struct wfx_view v = view(WFX_SPINNING, facts, WFX_RANK_NONE);
+	struct wfx_view v = view(WFX_SPINNING, facts | wfx_if(sampled, SAMPLED), WFX_RANK_NONE);
 
-	wfx_wait_end(&mem, &v, sampled, false);
+	wfx_wait_end(&mem, &v, false);
 }
 
 static struct wfx_entry enter(unsigned long facts)
@@ -130,9 +129,9 @@ static void needless_exits_earn_a_lease(struct kunit *test)
 		resume(WAIT | FACT(OVER), false);
 	}
 	KUNIT_EXPECT_EQ(test, waits, 2 * WFX_PRESSURE / WFX_RELIEF);
-	KUNIT_EXPECT_EQ(test, enter(SHARING).exit_at, now + WFX_LEASE_NS);
+	KUNIT_EXPECT_EQ(test, enter(SHARING).exit_at, now + WFX_CALL_NS);
 
-	now += WFX_LEASE_NS;
+	now += WFX_CALL_NS;
 	KUNIT_EXPECT_TRUE(test, enter(SHARING).trap[WFX_WFE]);
 }
 
@@ -172,13 +171,97 @@ static void a_convoy_shrinks_at_a_safe_point(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, enter(queue).stop_in_kernel);
 }
 
+/* Runs to the end of its slice, and returns the length of that */
+static u64 use_slice(struct kunit *test, enum wfx_rank rank)
+{
+	u64 ns = enter(SHARING).exit_at - now;
+
+	now += ns;
+	KUNIT_EXPECT_STREQ(test, decide(WFX_RUNNING, SHARING, rank), "give_way");
+
+	return ns;
+}
+
+static void slices_are_short_while_tasks_come(struct kunit *test)
+{
+	u64 ns = 0;
+
+	KUNIT_EXPECT_EQ(test, enter(SHARING).exit_at, 0);
+	slow_wait(test, WAIT, false);
+	while (ns < WFX_MS(1)) {
+		u64 last_ns = ns;
+
+		ns = use_slice(test, WFX_RANK_NONE);
+		KUNIT_ASSERT_GT(test, ns, last_ns);
+	}
+
+	slow_wait(test, WAIT, false);
+	KUNIT_EXPECT_EQ(test, use_slice(test, WFX_RANK_NONE), 4 * WFX_SLICE_NS);
+	decide(WFX_RUNNING, SHARING | FACT(GAVE), WFX_RANK_NONE);
+	KUNIT_EXPECT_EQ(test, use_slice(test, WFX_RANK_NONE), WFX_CALL_NS);
+}
+
+static void a_slice_ends_at_a_system_call(struct kunit *test)
+{
+	unsigned long safe = SHARING | FACT(SAFE);
+
+	slow_wait(test, WAIT, false);
+	expect(RUNNING, safe, BUSY, "work", RESUME);
+	use_slice(test, WFX_RANK_BUSY);
+	expect(RUNNING, SHARING, BUSY, "work", RESUME);
+	expect(RUNNING, safe | FACT(USER), BUSY, "work", RESUME);
+	expect(RUNNING, safe, BUSY, "rotate", CALL);
+	expect(RUNNING, safe | FACT(HERE), BUSY, "rotate", PASS);
+
+	/* A program's queue can be in sched_yield() */
+	wfx_turn_begin(&mem);
+	slow_wait(test, WAIT | FACT(USER), false);
+	use_slice(test, WFX_RANK_BUSY);
+	expect(RUNNING, safe, BUSY, "work", RESUME);
+}
+
+static void short_turn(struct kunit *test, unsigned long facts)
+{
+	expect(RUNNING, SHARING | FACT(SAFE) | FACT(HERE) | facts, BUSY, "short_turn", PASS);
+}
+
+static void turns_that_do_not_help_grow(struct kunit *test)
+{
+	struct wfx_loop unread = { WFX_UNSURE };
+
+	short_turn(test, FACT(POLLS));
+	KUNIT_EXPECT_EQ(test, wfx_period(&mem), WFX_EVENT_NS);
+	for (int turns = 0; wfx_period(&mem); turns++) {
+		KUNIT_ASSERT_LT(test, turns, 20);
+		short_turn(test, wfx_judge(&mem, &unread, true));
+		KUNIT_ASSERT_EQ(test, wfx_judge(&mem, &unread, true), 0);
+		wfx_timer_next(&mem, false);
+	}
+
+	/* Its function has got further after a turn */
+	short_turn(test, FACT(SEEMS));
+	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &unread, false), 0);
+	KUNIT_EXPECT_EQ(test, wfx_period(&mem), WFX_EVENT_NS);
+}
+
+static void a_program_that_counts_waits_if_its_word_moves(struct kunit *test)
+{
+	struct wfx_loop loop = { WFX_WAITS, .nr_words = 1, .counts = true };
+
+	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &loop, true), FACT(POLLS));
+	loop.user = true;
+	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &loop, true), FACT(SEEMS));
+	loop.digest++;
+	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &loop, true), FACT(POLLS));
+}
+
 static void an_answered_ipi_hands_the_cpu_back(struct kunit *test)
 {
 	unsigned long owed = SHARING | FACT(OWED);
 
 	/* Each answer that has come in time brings the next look sooner */
 	for (int i = 0; i < 4; i++) {
-		wfx_timer_restart(&mem);
+		wfx_timer_next(&mem, true);
 		KUNIT_EXPECT_EQ(test, enter(owed).exit_at - now, WFX_EVENT_NS >> i);
 	}
 	expect(RUNNING, owed | FACT(IRQ), SENDER, "work", RESUME);
@@ -199,7 +282,7 @@ static void the_timer_backs_off_until_the_tick_will_do(struct kunit *test)
 		KUNIT_EXPECT_LE(test, due - now, max_t(u64, WFX_EVENT_NS, (now - first) / 2));
 		now = due;
 		wfx_timer_fired(&mem, now);
-		wfx_timer_back_off(&mem);
+		wfx_timer_next(&mem, false);
 	}
 	KUNIT_EXPECT_GE(test, now - first, WFX_SAMPLE_MAX_NS);
 	KUNIT_EXPECT_LT(test, looks, 20);
@@ -222,7 +305,7 @@ static void overruns_stay_under_one_percent(struct kunit *test)
 		out = view(WFX_PREEMPTED, masked, WFX_RANK_NONE);
 		wfx_turn_end(&mem, &out);
 		now += WFX_MS(1);
-		wfx_turn_begin(&mem, now);
+		wfx_turn_begin(&mem);
 	}
 	KUNIT_EXPECT_GT(test, deferred, 2 * DEFER_NS);
 	KUNIT_EXPECT_LT(test, deferred, (now - first) / 100);
@@ -277,14 +360,14 @@ static void check_decision(struct kunit *test, enum wfx_state state, unsigned lo
 	if (state == WFX_SPINNING && facts & (FACT(OVER) | FACT(IRQ)))
 		KUNIT_ASSERT_EQ(test, last.verb, WFX_RESUME);
 	if (last.verb == WFX_SPIN)
-		KUNIT_ASSERT_TRUE(test, state == WFX_SPINNING && !mem.unread);
+		KUNIT_ASSERT_TRUE(test, state == WFX_SPINNING && !wfx_is_unread(&mem.wait));
 	if (last.verb == WFX_DEFER)
 		KUNIT_ASSERT_LE(test, now + last.ns - mem.turn.ending, set->defer_ns);
 	if (last.verb == WFX_PARK && !(facts & FACT(KICK))) {
 		KUNIT_ASSERT_TRUE(test, wfx_parks(set) && last.ns && last.ns <= set->park_ns);
 		/* What may be work is never put to sleep */
 		if (!(facts & FACT(IDLE)))
-			KUNIT_ASSERT_EQ(test, facts & (FACT(WORD) | FACT(SEEMS)), FACT(WORD));
+			KUNIT_ASSERT_EQ(test, facts & FACT(WORD), FACT(WORD));
 	}
 	if (set->yield == WFX_BY_NONE)
 		KUNIT_ASSERT_TRUE(test, last.verb != WFX_YIELD_ANY);
@@ -306,7 +389,7 @@ static void check_entry(struct kunit *test, unsigned long facts)
 	if (facts & FACT(CROWDED) && mem.set.wfi == WFX_TRAP_AUTO)
 		KUNIT_ASSERT_TRUE(test, entry.trap[WFX_WFI] && !entry.may_poll);
 	if (facts & FACT(CROWDED) && mem.set.wfe == WFX_TRAP_AUTO && !entry.trap[WFX_WFE])
-		KUNIT_ASSERT_TRUE(test, entry.exit_at && entry.exit_at <= now + WFX_LEASE_NS);
+		KUNIT_ASSERT_TRUE(test, entry.exit_at && entry.exit_at <= now + 4 * WFX_SLICE_NS);
 }
 
 static void promises_hold_in_any_sequence(struct kunit *test)
@@ -334,7 +417,7 @@ static void promises_hold_in_any_sequence(struct kunit *test)
 		if (!below(8)) {
 			out = view(WFX_PREEMPTED, facts, WFX_RANK_NONE);
 			wfx_turn_end(&mem, &out);
-			wfx_turn_begin(&mem, now);
+			wfx_turn_begin(&mem);
 		}
 		check_entry(test, facts);
 	}
@@ -348,6 +431,10 @@ static struct kunit_case decide_cases[] = {
 	KUNIT_CASE(pressure_fades),
 	KUNIT_CASE(unread_waits_end_in_a_rest),
 	KUNIT_CASE(a_convoy_shrinks_at_a_safe_point),
+	KUNIT_CASE(slices_are_short_while_tasks_come),
+	KUNIT_CASE(a_slice_ends_at_a_system_call),
+	KUNIT_CASE(turns_that_do_not_help_grow),
+	KUNIT_CASE(a_program_that_counts_waits_if_its_word_moves),
 	KUNIT_CASE(an_answered_ipi_hands_the_cpu_back),
 	KUNIT_CASE(the_timer_backs_off_until_the_tick_will_do),
 	KUNIT_CASE(overruns_stay_under_one_percent),

@@ -6,7 +6,7 @@
 #ifndef KVM_WFX_DECODE_MODEL_H
 #define KVM_WFX_DECODE_MODEL_H
 
-#include "../policy/decode.h"
+#include "../policy/loop.h"
 
 struct model {
 	/* x[31] is the stack pointer */
@@ -32,8 +32,7 @@ static int model_run(struct model *m, const u32 insn[WFX_SEQ_LEN])
 	bool wide_eor = insn[1] >> 31;
 
 	if ((insn[0] & 0x3fff7c00) != 0x085f7c00 || (insn[1] & 0x7fe0fc00) != 0x4a000000 ||
-	    (insn[2] & 0x7f000000) != 0x35000000 ||
-	    (insn[3] != 0xd503205f && insn[3] >> 5 != 0xd5031000 >> 5))
+	    (insn[2] & 0x7f000000) != 0x35000000)
 		return -1;
 
 	m->address = m->x[insn[0] >> 5 & 31];

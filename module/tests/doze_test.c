@@ -68,8 +68,8 @@ static void who_dozes(struct kunit *test)
 
 static bool dozes_after_a_park(struct run *run, u64 gap_ns)
 {
-	run->view.parked_until = run->view.now + WFX_MS(1);
-	run->view.now = run->view.parked_until + gap_ns;
+	run->doze.woke_at = run->view.now + WFX_MS(1);
+	run->view.now = run->doze.woke_at + gap_ns;
 
 	return wfx_dozes(&run->doze, &run->view, TICK_MS);
 }

@@ -20,7 +20,9 @@ static struct wfx_loop found;
 
 static bool is_wait(struct wfx_guest *guest)
 {
-	return wfx_read_loop(&machine, guest, &found) == WFX_WAITS;
+	wfx_read_loop(&machine, guest, &found);
+
+	return found.verdict == WFX_WAITS;
 }
 
 static bool waits_in(struct kunit *test, u64 pc, bool kernel)
@@ -136,6 +138,22 @@ static void several_words(struct kunit *test)
 	expect_word(test, 0, 0, 8, WORD, false);
 	expect_word(test, 1, 16, 4, WORD, false);
 	expect_work(test, pc, false);
+}
+
+/* As a library that polls its devices does */
+static void more_words_than_there_is_room_for(struct kunit *test)
+{
+	u64 pc = LOOP("0: .set at, 0\n.rept 40\nldr x2, [x0, #at]; cbz x2, 1f; .set at, at + 8\n"
+		      ".endr\nb 0b; 1:");
+
+	KUNIT_ASSERT_TRUE(test, waits_in(test, pc, false));
+	KUNIT_EXPECT_EQ(test, found.nr_words, 0);
+
+	for (int i = 0; i <= 80; i++) {
+		unsigned int bit = wfx_code_bit(pc + i * sizeof(u32), 0);
+
+		KUNIT_EXPECT_TRUE(test, found.code[bit / 64] & BIT_ULL(bit % 64));
+	}
 }
 
 static void a_wait_keeps_few_accounts(struct kunit *test)
@@ -268,6 +286,7 @@ static struct kunit_case loop_cases[] = {
 	KUNIT_CASE(bounded_counts_and_back_off),
 	KUNIT_CASE(calls),
 	KUNIT_CASE(several_words),
+	KUNIT_CASE(more_words_than_there_is_room_for),
 	KUNIT_CASE(a_wait_keeps_few_accounts),
 	KUNIT_CASE(time_outs),
 	KUNIT_CASE(unknown_values_decide_nothing),

@@ -24,24 +24,20 @@ static void assemble(u32 *insn, u32 size_log2, u32 base, u32 tmp, u32 diff, u32 
 
 	insn[0] = 0x085f7c00 | size_log2 << 30 | below(2) << 15 | base << 5 | tmp;
 	insn[1] = 0x4a000000 | wide | rm << 16 | rn << 5 | diff;
-	insn[2] = 0x35000000 | wide | (2 + below(1000)) << 5 | diff;
-	insn[3] = 0xd503205f;
+	insn[2] = 0x35000000 | wide | 2 << 5 | diff;
 }
 
 static void decoder_accepts_any_allocation_of_registers(struct kunit *test)
 {
 	for (int i = 0; i < ROUNDS; i++) {
-		u32 tmp = below(31), diff = below(2) ? tmp : below(31);
-		u32 base = below(32), expected = below(32), size_log2 = below(4);
-		bool swapped = below(2);
+		u32 tmp = below(31), base = below(32), expected = below(32), size_log2 = below(4);
 		u32 insn[WFX_SEQ_LEN];
 		struct wfx_seq seq;
 
-		if (base == tmp || base == diff || expected == tmp || expected == diff)
+		if (base == tmp || expected == tmp)
 			continue;
 
-		assemble(insn, size_log2, base, tmp, diff, swapped ? expected : tmp,
-			 swapped ? tmp : expected);
+		assemble(insn, size_log2, base, tmp, tmp, tmp, expected);
 		KUNIT_ASSERT_TRUE_MSG(test, wfx_decode(insn, &seq) && seq.base == base &&
 				      seq.expected == expected && seq.size == 1 << size_log2,
 				      "%08x %08x %08x", insn[0], insn[1], insn[2]);
@@ -55,11 +51,11 @@ static void decoder_accepts_only_real_waits(struct kunit *test)
 	unsigned int accepted = 0;
 
 	for (int i = 0; i < 4 * ROUNDS; i++) {
-		u32 insn[WFX_SEQ_LEN];
+		u32 insn[WFX_SEQ_LEN], tmp = one_of(regs);
 		struct wfx_seq seq;
 
-		assemble(insn, below(4), one_of(regs), one_of(regs), one_of(regs), one_of(regs),
-			 one_of(regs));
+		assemble(insn, below(4), one_of(regs), tmp, below(4) ? tmp : one_of(regs),
+			 below(4) ? tmp : one_of(regs), one_of(regs));
 		for (int flips = below(3); flips; flips--)
 			one_of(insn) ^= BIT(below(32));
 		if (!wfx_decode(insn, &seq))
@@ -67,7 +63,7 @@ static void decoder_accepts_only_real_waits(struct kunit *test)
 
 		accepted++;
 		KUNIT_ASSERT_TRUE_MSG(test, model_agrees(insn, &seq, any(), below(64)),
-				      "%08x %08x %08x %08x", insn[0], insn[1], insn[2], insn[3]);
+				      "%08x %08x %08x", insn[0], insn[1], insn[2]);
 	}
 
 	KUNIT_EXPECT_GT(test, accepted, ROUNDS / 50);

@@ -112,7 +112,7 @@ static ssize_t emit_states(char *buf, struct wfx_vm *vm, enum kvm_wfx_insn insn)
 		if (!bitmap_empty(vcpus, nr))
 			len += sysfs_emit_at(buf, len, "%s %s %*pbl\n",
 					     state & 1 ? "notrap" : "trap",
-					     wfx_reason_names[state / 2], nr, vcpus);
+					     WFX_NAMES(WFX_REASONS)[state / 2], nr, vcpus);
 	}
 
 	return len;

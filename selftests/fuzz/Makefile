@@ -12,7 +12,7 @@ XML := <domain><metadata><policy xmlns="urn:kvm-wfx:policy" pv="idle"/></metadat
 
 all: $(OUTPUT)/fuzz-decode $(OUTPUT)/fuzz-loop $(OUTPUT)/fuzz-wfxctl
 
-$(OUTPUT)/fuzz-decode: decode.c fuzz.h $(wildcard ../../module/policy/decode.? \
+$(OUTPUT)/fuzz-decode: decode.c fuzz.h $(wildcard ../../module/policy/* \
 		../../module/tests/*.h)
 	$(FUZZ) -isystem $(KDIR)/tools/include -o $@ $<
 	mkdir -p $(@D)/corpus-decode

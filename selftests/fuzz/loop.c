@@ -12,12 +12,12 @@
 static struct {
 	u8 bytes[4 * LINE_SIZE];
 	unsigned int nr_reads;
-	u64 reads[WFX_MAX_READS];
+	u64 reads[WFX_MAX_LINES];
 } memory;
 
 static bool read_memory(void *context, u64 va, void *buf, unsigned int len)
 {
-	assert(memory.nr_reads < WFX_MAX_READS && va % LINE_SIZE + len <= LINE_SIZE);
+	assert(memory.nr_reads < WFX_MAX_LINES && va % LINE_SIZE + len <= LINE_SIZE);
 	memory.reads[memory.nr_reads++] = va;
 	memcpy(buf, memory.bytes + va % sizeof(memory.bytes), len);
 	return va >> 40 != 1;
@@ -34,7 +34,7 @@ static void check_word(const struct wfx_word *word)
 	u64 value = 0;
 
 	assert(word->size && word->size <= sizeof(value) && !(word->va % word->size));
-	while (memory.reads[i] != (word->va & ~7ULL))
+	while (memory.reads[i] != (word->va & ~(LINE_SIZE - 1ULL)))
 		assert(++i < memory.nr_reads);
 
 	/* The wait is not over yet. */
@@ -55,7 +55,8 @@ int fuzz(const uint8_t *data, size_t size)
 	guest.kernel = size & 16;
 	guest.max_steps = size & 32 ? memory.bytes[0] : 0;
 
-	if (wfx_read_loop(&machine, &guest, &loop) != WFX_WAITS)
+	wfx_read_loop(&machine, &guest, &loop);
+	if (loop.verdict != WFX_WAITS)
 		return 0;
 
 	assert(loop.steps <= WFX_MAX_STEPS);

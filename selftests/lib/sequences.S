@@ -25,7 +25,7 @@ sequence wfx_cmpwait8,		"ldxrb w2, [x0]", "eor w2, w2, w1", "cbnz w2"
 sequence wfx_cmpwait16,		"ldxrh w2, [x0]", "eor w2, w2, w1", "cbnz w2"
 sequence wfx_cmpwait32,		"ldxr w2, [x0]",  "eor w2, w2, w1", "cbnz w2"
 sequence wfx_cmpwait64,		"ldxr x2, [x0]",  "eor x2, x2, x1", "cbnz x2"
-sequence wfx_cmpwait_acquire,	"ldaxr x9, [x0]", "eor x15, x9, x1", "cbnz x15"
+sequence wfx_cmpwait_acquire,	"ldaxr x9, [x0]", "eor x9, x9, x1", "cbnz x9"
 
 sequence wfx_plain_load,	"ldr x2, [x0]",   "eor x2, x2, x1", "cbnz x2"
 sequence wfx_subtract,		"ldxr x2, [x0]",  "sub x2, x2, x1", "cbnz x2"

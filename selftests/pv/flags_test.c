@@ -209,6 +209,17 @@ WFX_TEST(flags, no_polling_on_a_wanted_cpu)
 	EXPECT_EQ(0, flags(vm));
 }
 
+WFX_TEST(flags, host_polls_for_a_guest_that_may_not)
+{
+	struct wfx_vm *vm;
+
+	wfx_write(wfx_cgroup_enter(), "cpu.max", "400000 100000");
+	vm = create("pv=idle wfi_trap=trap halt_poll_ns=10000000", KVM_WFX_PV_IDLE);
+	vm->vcpu->guest->period_us = 1000;
+	run(vm);
+	EXPECT_LT(0, wfx_vcpu_stat_over(vm->vcpu, "halt_attempted_poll", IDLES));
+}
+
 WFX_TEST(flags, host_does_not_poll_as_well)
 {
 	struct wfx_vm *vm = create("pv=idle wfi_trap=trap halt_poll_ns=10000000", KVM_WFX_PV_IDLE);

@@ -151,6 +151,25 @@ WFX_TEST(wfi_auto, long_idles_stay_trapped)
 	EXPECT_EQ(0, wfx_trace_count("* insn=wfi trap=0 *"));
 }
 
+static void run_waker(struct wfx_guest *guest)
+{
+	wfx_irq_require();
+	for (;; wfx_guest_delay(SHORT_IDLE_US))
+		wfx_irq_send_sgi(guest->peer);
+}
+
+/* An SGI reaches a vCPU that polls in the host sooner than one that has to exit for it. */
+WFX_TEST(wfi_auto, idles_that_a_sibling_ends_stay_trapped)
+{
+	struct wfx_vm *vm = wfx_vm_create(2, "wfi_trap=auto " POLLING);
+
+	wfx_trace_start("kvm_wfx_trap");
+	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, wfx_run_idle, WFX_MASKED);
+	wfx_vcpu_start(vm, 1, WFX_TEST_CPU, run_waker, WFX_MASKED);
+	EXPECT_TRUE(mostly_traps(vm->vcpu, 2000));
+	EXPECT_EQ(0, wfx_trace_count("* vcpu=0 insn=wfi trap=0 *"));
+}
+
 /* KVM's own limit is 500 us. */
 WFX_TEST(wfi_auto, follows_halt_polling)
 {

@@ -72,31 +72,12 @@ WFX_TEST(spin, short_wait_ends_inside_the_window)
 	EXPECT_LE(SPINS, wfx_stat(vm, "spin_success"));
 }
 
-/* Whether a spin with this outcome has been followed by a larger, or a smaller, window. */
-static bool window_moved(bool success, bool larger)
-{
-	for (const struct wfx_event *spin = wfx_trace_find("*"); spin && spin->next;
-	     spin = spin->next) {
-		u64 window = wfx_event_field(spin, "window_ns");
-		u64 next = wfx_event_field(spin->next, "window_ns");
-
-		if (wfx_event_field(spin, "success") == success &&
-		    (larger ? next > window : next < window))
-			return true;
-	}
-	return false;
-}
-
-WFX_TEST(spin, auto_grows_and_shrinks)
+WFX_TEST(spin, auto_is_as_long_as_a_switch)
 {
 	struct wfx_vm *vm = start("auto");
 
-	release_within(vm, 100);
-	WFX_AWAIT(window_moved(true, true));
-	EXPECT_FALSE(window_moved(true, false));
-
-	release_within(vm, 0);
-	WFX_AWAIT(window_moved(false, false));
+	WFX_AWAIT(wfx_stat(vm, "spin_fail"));
+	EXPECT_EQ(8000, wfx_event_field(wfx_trace_stop(), "window_ns"));
 }
 
 /* Mainline yields at once, and the host cannot tell that a spin would do better. */

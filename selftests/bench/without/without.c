@@ -39,7 +39,7 @@ struct wfx_action __wrap_wfx_decide_work(struct wfx_memory *m, const struct wfx_
 	struct wfx_view less = *view;
 
 	less.facts &= ~(wfx_if(!convoy, WAITERS) | wfx_if(!hand_back, OWED) |
-			wfx_if(!short_turn, SEEMS));
+			wfx_if(!short_turn, SEEMS) | wfx_if(!short_turn, POLLS));
 
 	return __real_wfx_decide_work(m, &less);
 }
