@@ -26,7 +26,7 @@ cflags = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -isystem $(OUTPUT) -M
 
 objects = $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(wildcard $1)))
 lib := $(call objects,lib/*.c config/*.c $(addprefix libvirt/,domain.c metadata.c state.c))
-wfxctl := $(call objects,*.c compare/*.c doctor/*.c trace/*.c)
+wfxctl := $(call objects,*.c compare/*.c doctor/*.c place/*.c trace/*.c)
 hook := $(call objects,libvirt/guard.c libvirt/hook.c)
 
 all: $(OUTPUT)/wfxctl $(OUTPUT)/libvirt-hook
@@ -67,6 +67,7 @@ install: all
 	$(call install_filled,libvirt/60-kvm-wfx-libvirt.rules,lib/udev/rules.d)
 	$(call install_filled,systemd/kvm-wfx-metrics.service,lib/systemd/system)
 	$(call install_filled,systemd/kvm-wfx-metrics.timer,lib/systemd/system)
+	$(call install_filled,systemd/kvm-wfx-place.service,lib/systemd/system)
 	$(fill_in) libvirt/kvm-wfx-hook | install -D /dev/stdin '$(DESTDIR)$(HOOK)'
 	install -d '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d'
 	ln -sf '$(HOOK)' '$(DESTDIR)$(SYSCONFDIR)/libvirt/hooks/qemu.d/kvm-wfx'

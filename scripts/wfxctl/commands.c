@@ -41,9 +41,16 @@ const struct command commands[] = {
 	  "settings are restored however the comparison ends.",
 	  { "compare db1 -- ssh db1 hackbench -l 1000",
 	    "compare web1 --with latency --runs 9 -- ./p99.sh" } },
+	{ "place", cmd_place, "nu", 0, INT_MAX, "[--dry-run] [VM]... | --undo",
+	  "while VMs compete, keep each on CPUs that amount to its share",
+	  "It sets the affinities of vCPUs until it is stopped, and then restores them. With VMs,\n"
+	  "it moves only those. --dry-run prints the homes that it would give. --undo restores\n"
+	  "what a run that was killed has left. kvm-wfx-place.service runs it for all VMs.",
+	  { "place --dry-run", "place" } },
 	{ "top", cmd_top, "vsl", 0, 2, "[--vm VM] [--sort COLUMN] [--lines N] [INTERVAL [COUNT]]",
 	  "rank VMs and vCPUs by what the policy could save them",
 	  "SPIN is CPU time wasted in waits, and the default order. CPU is all that is used.\n"
+	  "SHARE is what is fair, given all VMs' work, and HOME is where 'place' keeps the VM.\n"
 	  "LOST is DELAY, on a run queue, plus PARKED, asleep in a wait. THROT is under cpu.max.\n"
 	  "COLUMN is spin, cpu, lost, delay, parked, throttled, wfe, wfi, parks or failed.",
 	  { "top", "top --vm 'ci-*' --sort throttled 5 1" } },

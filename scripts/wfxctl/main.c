@@ -27,6 +27,7 @@ static const struct option long_options[] = {
 	{ "prometheus", no_argument, NULL, 'p' },
 	{ "runs", required_argument, NULL, 'r' },
 	{ "sort", required_argument, NULL, 's' },
+	{ "undo", no_argument, NULL, 'u' },
 	{ "vcpus", required_argument, NULL, 'c' },
 	{ "version", no_argument, NULL, 'V' },
 	{ "vm", required_argument, NULL, 'v' },
@@ -110,6 +111,9 @@ static bool take_option(struct options *opts, int letter)
 		return true;
 	case 'f':
 		opts->profiles = true;
+		return true;
+	case 'u':
+		opts->undo = true;
 		return true;
 	case 'w':
 		opts->with = optarg;

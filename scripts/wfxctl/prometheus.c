@@ -8,7 +8,10 @@
 #include <unistd.h>
 
 #include "config/profile.h"
+#include "place/census.h"
 #include "wfxctl.h"
+
+#define LOOK_NS	(200 * NSEC_PER_MSEC)
 
 static void declare(const char *metric, const char *type, const char *help)
 {
@@ -37,6 +40,35 @@ static void print_info(const struct sample *sample, const struct config *config)
 			printf(",%s=\"%s\"", wfx_key_name(key), policy_get(&vm->policy, key));
 		printf(",profile=\"%s\"} 1\n", profile_of(config, &vm->policy));
 	}
+}
+
+static void print_standings(const struct sample *sample)
+{
+	static const char *const gauges[][2] = {
+		{ "kvm_wfx_share_cpus", "The VM's fair share, given all VMs' work in a short look." },
+		{ "kvm_wfx_used_cpus", "What the VM got in that look." },
+		{ "kvm_wfx_home_cpus", "The size of the home that wfxctl place has given it, or 0." },
+	};
+	static struct census census;
+
+	if (census_look(&census, LOOK_NS))
+		return;
+
+	for (size_t g = 0; g < ARRAY_SIZE(gauges); g++) {
+		declare(gauges[g][0], "gauge", gauges[g][1]);
+		for (size_t i = 0; i < sample->count; i++) {
+			struct standing s = census_standing(&census, sample->of[i].vm);
+			double values[] = { s.share, s.got, CPU_COUNT(&s.home) };
+			char *home = format_cpus(&s.home);
+
+			begin_series(gauges[g][0], sample->of[i].vm);
+			if (g == ARRAY_SIZE(gauges) - 1)
+				printf(",home=\"%s\"", home);
+			printf("} %.3g\n", values[g]);
+			free(home);
+		}
+	}
+	census_free(&census);
 }
 
 /* For the caller to free. The module can have counters that are newer than this program. */
@@ -93,6 +125,7 @@ static void print_sample(const struct sample *sample)
 
 	if (sample->count) {
 		print_info(sample, &config);
+		print_standings(sample);
 		for (size_t i = 0; i < sample->of[0].nr_counters; i++)
 			print_counter(sample, sample->of[0].counter[i].name);
 	}

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "place/census.h"
 #include "wfxctl.h"
 
 /* Time on a run queue plus time parked. It follows the vCPUs' own counters. */
@@ -91,17 +92,27 @@ static int compare_rows(const void *left, const void *right, void *counter)
 	return a->vm != b->vm ? a->vm - b->vm : (int)a->number - (int)b->number;
 }
 
-static void print_table(struct table *table, const char *number, int counter, size_t lines)
+static void print_standing(const struct census *census, const struct vm *vm)
+{
+	struct standing s = census_standing(census, vm);
+	char *home = format_cpus(&s.home);
+
+	printf(" %7.1f %-7s", 100 * s.share, *home ? home : "-");
+	free(home);
+}
+
+/* Only a table of VMs has a @census */
+static void print_table(struct table *table, const struct census *census, int counter, size_t lines)
 {
 	const struct column *c, *end = columns + ARRAY_SIZE(columns);
 
 	if (table->count)
 		qsort_r(table->row, table->count, sizeof(*table->row), compare_rows, &counter);
 
-	printf("\n%-10s %5s", "VM", number);
+	printf("\n%-10s %5s", "VM", census ? "VCPUS" : "VCPU");
 	for (c = columns; c < end; c++)
 		printf(" %*s", c->scale < 1 ? 7 : 8, c->heading);
-	puts(" NAME");
+	puts(census ? "  SHARE% HOME    NAME" : " NAME");
 
 	for (size_t i = 0; i < table->count && i < lines; i++) {
 		const struct row *row = &table->row[i];
@@ -110,6 +121,8 @@ static void print_table(struct table *table, const char *number, int counter, si
 		for (c = columns; c < end; c++)
 			printf(c->scale < 1 ? " %7.1f" : " %8.0f",
 			       row->per_second[c->counter] * c->scale);
+		if (census)
+			print_standing(census, row->vm);
 		putchar(' ');
 		print_vm_name(row->vm);
 		putchar('\n');
@@ -118,7 +131,7 @@ static void print_table(struct table *table, const char *number, int counter, si
 }
 
 static void show(const struct sample *sample, const struct sample *earlier,
-		 const struct column *order, size_t lines)
+		 const struct census *census, const struct column *order, size_t lines)
 {
 	double seconds = (double)(sample->at_ns - earlier->at_ns) / NSEC_PER_SEC;
 	size_t vm_lines = lines ? lines : SIZE_MAX, vcpu_lines = vm_lines;
@@ -140,8 +153,8 @@ static void show(const struct sample *sample, const struct sample *earlier,
 
 	printf("%zu VMs and %zu vCPUs over %.1f s, by %s; 100%% is one CPU\n", vms.count,
 	       vcpus.count, seconds, order->heading);
-	print_table(&vms, "VCPUS", order->counter, vm_lines);
-	print_table(&vcpus, "VCPU", order->counter, vcpu_lines);
+	print_table(&vms, census, order->counter, vm_lines);
+	print_table(&vcpus, NULL, order->counter, vcpu_lines);
 }
 
 static const struct column *find_column(const char *key)
@@ -162,25 +175,29 @@ int cmd_top(const struct options *opts)
 	const struct column *order = find_column(opts->sort);
 	uint64_t interval_ns = NSEC_PER_SEC, count;
 	struct sample sample, earlier = {};
+	static struct census census;
 	int status = 0;
 
 	if (!order || !parse_pace(opts, &interval_ns, &count))
 		return EXIT_USAGE;
-	if (sample_take(&sample, opts->vm, false))
+	if (sample_take(&sample, opts->vm, false) || census_take(&census))
 		return EXIT_FAILURE;
 
 	catch_stop(isatty(STDOUT_FILENO));
 	for (uint64_t n = 0; n < count && sleep_until(sample.at_ns + interval_ns); n++) {
-		status = sample_next(&sample, &earlier, false);
+		census_measure(&census);
+		status = sample_next(&sample, &earlier, false) ?: census_take(&census);
 		if (status)
 			break;
 
 		if (n)
 			putchar('\n');
-		show(&sample, &earlier, order, opts->lines);
+		assign_shares(&census.host);
+		show(&sample, &earlier, &census, order, opts->lines);
 		if (fflush(stdout))
 			break;
 	}
+	census_free(&census);
 	sample_free(&earlier);
 	sample_free(&sample);
 

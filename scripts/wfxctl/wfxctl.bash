@@ -61,7 +61,8 @@ _wfxctl()
 
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
-		_wfxctl_offer list get set apply verify compare top stat trace doctor --help --version
+		_wfxctl_offer list get set apply verify compare place top stat trace doctor \
+			--help --version
 		return
 	fi
 
@@ -82,7 +83,8 @@ _wfxctl()
 	apply:*:-*) _wfxctl_offer --config --dry-run --preset ;;
 	verify:*:-*) _wfxctl_offer --config ;;
 	compare:*:-*) _wfxctl_offer --with --runs ;;
-	apply:* | verify:* | doctor:doctor:* | compare:compare:*) _wfxctl_vms "$1" ;;
+	place:*:-*) _wfxctl_offer --dry-run --undo ;;
+	apply:* | verify:* | place:* | doctor:doctor:* | compare:compare:*) _wfxctl_vms "$1" ;;
 	trace:*:-*) _wfxctl_offer --duration --map --kaslr --lines ;;
 	trace:* | [gs]et:[gs]et:* | get:--json:*) _wfxctl_vms "$1" ;;
 	get:*) _wfxctl_offer "${keys[@]}" wfe_state wfi_state writers ;;

@@ -17,6 +17,7 @@ struct options {
 	bool dry_run;
 	bool preset;
 	bool profiles;
+	bool undo;
 	const char *vm;
 	const char *vcpus;
 	const char *sort;
@@ -38,6 +39,7 @@ int cmd_set(const struct options *opts);
 int cmd_apply(const struct options *opts);
 int cmd_verify(const struct options *opts);
 int cmd_compare(const struct options *opts);
+int cmd_place(const struct options *opts);
 int cmd_stat(const struct options *opts);
 int cmd_top(const struct options *opts);
 int cmd_trace(const struct options *opts);

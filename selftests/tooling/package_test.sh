@@ -58,7 +58,8 @@ test_debs()
 	in_root dpkg-deb --contents "$PWD"/dist/kvm-wfx-dkms_*_all.deb >>files
 	for file in bin/wfxctl man8/wfxctl.8.gz completions/wfxctl qemu.d/kvm-wfx html/operating.html \
 		    bin/kvm-wfx-hook examples/70-kvm-wfx-qemu.rules dkms.conf module/host/act.c \
-		    man5/kvm-wfx.conf.5.gz rules.d/60-kvm-wfx.rules system/kvm-wfx-metrics.timer; do
+		    man5/kvm-wfx.conf.5.gz rules.d/60-kvm-wfx.rules system/kvm-wfx-metrics.timer \
+		    system/kvm-wfx-place.service; do
 		holds files "/$file( |$)"
 	done
 

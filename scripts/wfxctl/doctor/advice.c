@@ -120,6 +120,8 @@ static void check_threads(const struct sample *sample)
 
 	check_quotas(&all);
 	check_placement(&sample->vms, &all);
+	if (all.count && sample->count > 1)
+		check_shares();
 	for (size_t i = 0; i < sample->count; i++)
 		check_counters(&sample->of[i], &all);
 	free(all.thread);

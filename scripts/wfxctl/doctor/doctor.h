@@ -18,8 +18,9 @@ char *set_command(const struct vm *vm, const char *settings);
 /* explain.c: what the policy does for the VMs that @which names */
 int explain(const char *which);
 
-/* placement.c, quota.c */
+/* placement.c, quota.c, shares.c */
 void check_placement(const struct vms *vms, const struct threads *all);
 void check_quotas(const struct threads *all);
+void check_shares(void);
 
 #endif

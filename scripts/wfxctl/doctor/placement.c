@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* doctor: threads that are confined to the wrong CPUs */
-#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -11,38 +10,6 @@
 
 /* A CPU idles if it does so for three quarters of a look */
 #define LOOK_US		300000
-/* Columns of /proc/stat */
-#define IDLE		3
-#define IOWAIT		4
-#define NR_TIMES	8
-
-struct cpu_times {
-	cpu_set_t online;
-	uint64_t idle[CPU_SETSIZE], total[CPU_SETSIZE];
-};
-
-static void read_cpu_times(struct cpu_times *times)
-{
-	char *text = read_text(AT_FDCWD, "/proc/stat"), *rest = text, *line;
-
-	*times = (struct cpu_times){};
-	while ((line = strsep(&rest, "\n"))) {
-		unsigned long cpu;
-
-		if (strncmp(line, "cpu", strlen("cpu")) || !isdigit(line[strlen("cpu")]))
-			continue;
-
-		cpu = strtoul(line + strlen("cpu"), &line, 10);
-		for (int i = 0; i < NR_TIMES && cpu < CPU_SETSIZE; i++) {
-			uint64_t ticks = strtoull(line, &line, 10);
-
-			times->idle[cpu] += i == IDLE || i == IOWAIT ? ticks : 0;
-			times->total[cpu] += ticks;
-		}
-		CPU_SET(cpu, &times->online);
-	}
-	free(text);
-}
 
 static void find_idle_cpus(cpu_set_t *idle)
 {

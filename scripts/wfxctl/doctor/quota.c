@@ -25,7 +25,7 @@ struct limits {
 
 static uint64_t throttled_us(const char *dir)
 {
-	char *stat = cgroup_read(dir, "cpu.stat");
+	char *stat = read_text_in(dir, "cpu.stat");
 	uint64_t us = 0;
 
 	find_number(stat, "throttled_usec", &us);
@@ -36,11 +36,9 @@ static uint64_t throttled_us(const char *dir)
 
 static void add_limit(struct limits *all, const struct vm *vm, const char *dir)
 {
-	char *text = cgroup_read(dir, "cpu.max"), *end = text;
-	double quota = text ? strtod(text, &end) : 0, period = quota ? strtod(end, NULL) : 0;
-	uint64_t us = period ? throttled_us(dir) : 0;
+	double quota = cgroup_quota(dir);
+	uint64_t us = quota ? throttled_us(dir) : 0;
 
-	free(text);
 	/* A VM's threads come one after another */
 	for (size_t i = all->count; us && i-- && all->limit[i].vm == vm;) {
 		if (!strcmp(all->limit[i].dir, dir))
@@ -50,7 +48,7 @@ static void add_limit(struct limits *all, const struct vm *vm, const char *dir)
 	if (us) {
 		all->limit = grow(all->limit, &all->count, sizeof(*all->limit));
 		all->limit[all->count - 1] =
-			(struct limit){ vm, must(strdup(dir)), quota / period, us };
+			(struct limit){ vm, must(strdup(dir)), quota, us };
 	}
 }
 

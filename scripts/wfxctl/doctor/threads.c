@@ -27,34 +27,14 @@ void threads_add(struct threads *all, const struct vm *vm)
 	free(s.vcpu);
 }
 
-bool is_within(const cpu_set_t *inner, const cpu_set_t *outer)
-{
-	cpu_set_t both;
-
-	CPU_AND(&both, inner, outer);
-
-	return CPU_EQUAL(&both, inner);
-}
-
 char *describe_cpus(const cpu_set_t *cpus)
 {
-	char *text, separator = ' ';
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	char *list = format_cpus(cpus);
+	char *text = format("CPU%s %s", CPU_COUNT(cpus) > 1 ? "s" : "", list);
 
-	fputs(CPU_COUNT(cpus) > 1 ? "CPUs" : "CPU", out);
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (!CPU_ISSET(cpu, cpus))
-			continue;
+	free(list);
 
-		if (!cpu || !CPU_ISSET(cpu - 1, cpus))
-			fprintf(out, "%c%d", separator, cpu);
-		else if (!CPU_ISSET(cpu + 1, cpus))
-			fprintf(out, "-%d", cpu);
-		separator = ',';
-	}
-
-	return must(fclose(out) ? NULL : text);
+	return text;
 }
 
 /* The kernel takes dashes and underscores alike */

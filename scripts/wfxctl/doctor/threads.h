@@ -3,8 +3,7 @@
 #ifndef WFXCTL_THREADS_H
 #define WFXCTL_THREADS_H
 
-#include <sched.h>
-
+#include "../lib/cpus.h"
 #include "../lib/vm.h"
 
 struct thread {
@@ -29,8 +28,6 @@ static inline const struct thread *threads_at(const struct threads *all, size_t 
 
 /* Adds those of @vm that have run, if it can see them. The caller frees @all->thread. */
 void threads_add(struct threads *all, const struct vm *vm);
-
-bool is_within(const cpu_set_t *inner, const cpu_set_t *outer);
 
 /* "CPU 1" or "CPUs 0-3,6", for the caller to free */
 char *describe_cpus(const cpu_set_t *cpus);

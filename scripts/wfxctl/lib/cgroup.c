@@ -6,33 +6,33 @@
 #include "cgroup.h"
 #include "util.h"
 
-#define MOUNT_POINT	"/sys/fs/cgroup"
 #define UNIFIED		"0::"
 
 bool cgroup_up(char *dir)
 {
 	*strrchr(dir, '/') = '\0';
 
-	return strlen(dir) > strlen(MOUNT_POINT);
+	return strlen(dir) > strlen(CGROUP_ROOT);
 }
 
-char *cgroup_read(const char *dir, const char *file)
+double cgroup_quota(const char *dir)
 {
-	char *path = format("%s/%s", dir, file), *text = read_text(AT_FDCWD, path);
+	char *text = read_text_in(dir, "cpu.max"), *end = text;
+	double quota = text ? strtod(text, &end) : 0, period = quota ? strtod(end, NULL) : 0;
 
-	free(path);
+	free(text);
 
-	return text;
+	return period ? quota / period : 0;
 }
 
-static char *cgroup_of(pid_t tid)
+char *cgroup_of(pid_t tid)
 {
 	char *path = format("/proc/%d/cgroup", tid), *text = read_text(AT_FDCWD, path);
 	char *rest = text, *line, *dir = NULL;
 
 	while (!dir && (line = strsep(&rest, "\n"))) {
 		if (!strncmp(line, UNIFIED "/", strlen(UNIFIED "/")))
-			dir = format(MOUNT_POINT "%s", line + strlen(UNIFIED));
+			dir = format(CGROUP_ROOT "%s", line + strlen(UNIFIED));
 	}
 	free(text);
 	free(path);
@@ -45,7 +45,7 @@ char *cpu_cgroup_of(pid_t tid, uint64_t *throttled_ns)
 	char *dir = cgroup_of(tid);
 
 	for (bool more = dir; more; more = cgroup_up(dir)) {
-		char *text = cgroup_read(dir, "cpu.stat.local");
+		char *text = read_text_in(dir, "cpu.stat.local");
 		uint64_t us;
 		bool found = find_number(text, "throttled_usec", &us);
 

@@ -7,6 +7,11 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define CGROUP_ROOT	"/sys/fs/cgroup"
+
+/* The directory of its cgroup, for the caller to free; or NULL */
+char *cgroup_of(pid_t tid);
+
 /*
  * The directory of the nearest cgroup of @tid that has the controller, for the caller to
  * free; or NULL. It has been throttled for @throttled_ns, by any limit above it too.
@@ -16,7 +21,7 @@ char *cpu_cgroup_of(pid_t tid, uint64_t *throttled_ns);
 /* Cuts @dir to its parent. Returns false if that is the root. */
 bool cgroup_up(char *dir);
 
-/* As read_text() */
-char *cgroup_read(const char *dir, const char *file);
+/* In CPUs, or 0 if its cpu.max sets none */
+double cgroup_quota(const char *dir);
 
 #endif

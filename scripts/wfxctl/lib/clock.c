@@ -13,13 +13,18 @@
 static struct pollfd stop[] = { { -1, POLLIN, 0 }, { -1, POLLIN, 0 } };
 static struct termios terminal;
 
-uint64_t now_ns(void)
+uint64_t clock_ns(clockid_t clock)
 {
-	struct timespec now;
+	struct timespec now = {};
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+uint64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 static void restore_terminal(void)

@@ -5,7 +5,10 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
+/* 0 for the clock of a process that has gone */
+uint64_t clock_ns(clockid_t clock);
 uint64_t now_ns(void);
 
 /* From here on SIGINT, SIGTERM and SIGHUP only end sleep_until(). With @keys, so does 'q'. */

@@ -13,12 +13,9 @@
 #include "sample.h"
 #include "util.h"
 
-int read_vcpus(struct vm_sample *s)
+void parse_vcpu_stats(struct vm_sample *s, char *text)
 {
-	char *text = read_text(s->vm->dir, "vcpu_stats"), *rest = text, *line;
-
-	if (!text)
-		return errno;
+	char *rest = text, *line;
 
 	while ((line = strsep(&rest, "\n")) && *line) {
 		struct vcpu_sample *vcpu;
@@ -31,6 +28,16 @@ int read_vcpus(struct vm_sample *s)
 		for (int i = 0; i < NR_VCPU_COLUMNS; i++)
 			vcpu->value[i] = strtoull(line, &line, 10);
 	}
+}
+
+int read_vcpus(struct vm_sample *s)
+{
+	char *text = read_text(s->vm->dir, "vcpu_stats");
+
+	if (!text)
+		return errno;
+
+	parse_vcpu_stats(s, text);
 	free(text);
 
 	return 0;
@@ -38,11 +45,10 @@ int read_vcpus(struct vm_sample *s)
 
 static void read_cpu_times(struct vm_sample *s)
 {
-	struct timespec used;
 	clockid_t clock;
 
-	if (!clock_getcpuclockid(s->vm->pid, &clock) && !clock_gettime(clock, &used))
-		s->cpu_ns = used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
+	if (!clock_getcpuclockid(s->vm->pid, &clock))
+		s->cpu_ns = clock_ns(clock);
 
 	for (size_t i = 0; i < s->nr_vcpus; i++) {
 		char *path = format("/proc/%d/schedstat", s->vcpu[i].tid);

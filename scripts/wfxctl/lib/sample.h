@@ -53,6 +53,8 @@ struct sample {
 
 /* Fills in the columns of @s->vm's vCPUs, for the caller to free. Returns 0 or an errno. */
 int read_vcpus(struct vm_sample *s);
+/* The same from the @text of its vcpu_stats, which this spoils */
+void parse_vcpu_stats(struct vm_sample *s, char *text);
 
 /* As vms_find(). Without @counters, only the vCPUs are read. */
 int sample_take(struct sample *sample, const char *which, bool counters);

@@ -129,6 +129,15 @@ char *read_text(int dir, const char *name)
 	return text;
 }
 
+char *read_text_in(const char *dir, const char *name)
+{
+	char *path = format("%s/%s", dir, name), *text = read_text(AT_FDCWD, path);
+
+	free(path);
+
+	return text;
+}
+
 bool find_number(const char *text, const char *name, uint64_t *number)
 {
 	size_t len = strlen(name);

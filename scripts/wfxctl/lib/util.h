@@ -38,6 +38,9 @@ char *read_file(int dir, const char *name, size_t *size);
 /* The same without the last newline */
 char *read_text(int dir, const char *name);
 
+/* The same, by the path of its directory */
+char *read_text_in(const char *dir, const char *name);
+
 /* As read_file(), but gives up with EFBIG once it has seen more than @limit bytes */
 char *read_at_most(int dir, const char *name, size_t limit, size_t *size);
 

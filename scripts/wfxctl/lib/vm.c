@@ -193,6 +193,11 @@ static bool answers_to(const struct vm *vm, const char *which, bool is_pattern)
 	       names_include(&vm->names, which);
 }
 
+bool vm_fits(const struct vm *vm, const char *which)
+{
+	return answers_to(vm, which, !strcmp(which, "all") || strpbrk(which, "*?["));
+}
+
 /* A VM's files come and go in order, from wfe_trap to vcpu_stats */
 static bool module_lacks(const struct vm *vm, const char *file)
 {

@@ -55,6 +55,8 @@ int vms_find_id(struct vms *vms, const char *id);
 /* What the pattern of @earlier fits now; or its one VM, and never a later one with that name */
 int vms_find_again(struct vms *vms, const struct vms *earlier);
 void vms_free(struct vms *vms);
+/* Whether @which, as for vms_find(), names @vm, and perhaps others too */
+bool vm_fits(const struct vm *vm, const char *which);
 
 /* write.c: whole or not at all. The VMs' @policy is not updated. */
 int vms_apply(const struct vms *vms, const struct policy *policy);

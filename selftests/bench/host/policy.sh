@@ -152,6 +152,23 @@ untune_scheduler()
 	usual_slice=''
 }
 
+# It has to see the loads once to know which of them fall behind.
+start_homes()
+{
+	mkdir -p /run
+	wfxctl place &
+	placer=$!
+	window $LEAD_MS >/dev/null
+}
+
+end_homes()
+{
+	[ "${placer-}" ] || return 0
+	kill "$placer"
+	wait "$placer" || die "wfxctl place has failed"
+	placer=''
+}
+
 # policy KEY=VALUE...: first undoes what the last one did to the host and to the guests.
 policy()
 {
@@ -160,7 +177,8 @@ policy()
 	done
 	[ -z "$kvm_halt_poll" ] || put "$kvm_halt_poll" $KVM_HALT_POLL
 	untune_scheduler
-	changed='' kvm_halt_poll='' where=float state=any
+	end_homes
+	changed='' kvm_halt_poll='' where=float state=any homes=''
 	case " $* " in
 	*" module=unloaded "*) module unloaded ;;
 	*) module loaded ;;
@@ -169,12 +187,14 @@ policy()
 		case $setting in
 		module=unloaded) ;;
 		sched=tuned) tune_scheduler ;;
+		homes=on) homes=on ;;
 		place=*) where=${setting#*=} ;;
 		state=*) state=${setting#*=} ;;
 		*) set_one "${setting%%=*}" "${setting#*=}" ;;
 		esac
 	done
 	place "$where"
+	[ -z "$homes" ] || start_homes
 	[ "$state" = "$idle_state" ] || ask "only_idle_state $state"
 	idle_state=$state
 	# Loading and unloading leave work for RCU and for kernel threads. Every policy waits

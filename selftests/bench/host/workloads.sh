@@ -82,6 +82,17 @@ beside_timer()
 	receive "$guests" | sed 's|[a-z]*_ns|light/&|g'
 }
 
+# bursts MS REST_MS: the first guest's load runs once after a rest, and the second's throughout.
+# The second's share is of the rest's last 100 ms.
+bursts()
+{
+	send 2 "window 1 $(($1 + $2 + LEAD_MS))"
+	bench-share $(($2 - 100)) 100 "${loads##* }" | grep .
+	first=${loads# }
+	ask_one 1 "window 1 $1" | sed "s|[a-z0-9_]*=|${first%%=*}/&|g"
+	receive 2 | sed 's|^|compute/|'
+}
+
 # Starts the guest's server.
 start_network()
 {

@@ -4,7 +4,7 @@
 from dataclasses import replace
 
 from .loads import APPLICATIONS
-from .model import ERRATIC, WINDOW_MS, Case, Guest
+from .model import ERRATIC, HOMES, WINDOW_MS, Case, Guest
 
 BESIDE = "Two VMs of 4 vCPUs on 4 CPUs, of which one only computes."
 IN_CGROUPS = "cgroup_for_each_vm"
@@ -28,7 +28,7 @@ def fleet(name: str, *loads: str) -> Case:
                    reps=4)
 
 
-APPLICATION_CASES = (
+LAYOUTS = (
     *map(beside, APPLICATIONS),
     # The servers' percentiles scatter most.
     replace(fleet("web", "nginx", "redis", "postgresql", "vips"), reps=5, seeds=(1, 2, 3)),
@@ -37,3 +37,4 @@ APPLICATION_CASES = (
     replace(competing("small-vms", "Ten VMs of 2 vCPUs on 5 CPUs, each under a cpu.max of one CPU.",
                       5, 2, *APPLICATIONS), setup="", quota=1, reps=3),
 )
+APPLICATION_CASES = tuple(replace(case, extra=(HOMES,)) for case in LAYOUTS)

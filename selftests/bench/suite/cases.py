@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from .applications import APPLICATION_CASES, BESIDE, IN_CGROUPS, LONG_WINDOW, competing
-from .model import ERRATIC, WINDOW_MS, BenchError, Case, Guest
+from .model import ERRATIC, HOMES, WINDOW_MS, BenchError, Case, Guest
 
 VHOST = ("--qemu '-netdev tap,id=tap,ifname=bench0,script=no,downscript=no,vhost=on"
          " -device virtio-net-device,netdev=tap'")
@@ -113,6 +113,11 @@ MORE = (
     *(replace(case, name=f"more-{case.name.removeprefix('vms-')}", reps=3)
       for load in ("libomp", "libgomp", "openblas", "mpi", "barrier", "java")
       for case in (alone(load, load, 4, 2), two(load, load))),
+    *(replace(competing(f"more-weights-{weight}", f"{BESIDE} That has a cpu.weight of {weight}, and"
+                        " the other 100.", 4, 4, "dbench", "compute"), extra=(HOMES,),
+              setup=f"{IN_CGROUPS}; put {weight} $group/cpu.weight") for weight in (33, 300)),
+    replace(competing("more-bursts", f"{BESIDE} The other works for 50 ms and rests for 300.", 4, 4,
+                      "redis", "compute"), measure="bursts 50 300", extra=(HOMES,)),
     Case("more-pipe-2on2", "One VM, not pinned.", 2, (Guest(2, "pipe"),), extra=("pv", "stock")),
     Case("more-ticket-stall-4on2", "One VM.", 2, (Guest(4, "timed-ticket"),)),
     Case("more-light-vm", "The latest wake-up of a timer loop of 1 ms in a VM of one vCPU, beside 4"

@@ -14,6 +14,8 @@ Samples = dict[str, list[Sample]]
 
 # Every case has these. The control is ours again, and shows the noise.
 COLUMNS = ("mainline", "tuned", "ours", "limit", "control")
+# Ours with wfxctl place, a column of the cases with applications
+HOMES = "homes"
 
 # The standard machine: instructions a nanosecond for each CPU, and the cost of a switch of vCPUs
 SPEED = 2

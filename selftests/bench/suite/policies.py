@@ -32,6 +32,7 @@ def named(idle: bool) -> dict[str, Settings]:
         "stock": STOCK,
         "ours": OURS,
         "control": OURS,
+        "homes": OURS | {"homes": "on"},
         "long-poll": OURS | {"halt_poll_ns": "2000000"},
         "pending": OURS | {"yield": "pending"},
         "ipi": OURS | {"yield": "ipi"},

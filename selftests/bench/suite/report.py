@@ -6,7 +6,7 @@ from statistics import fmean
 
 from .cases import GROUPS
 from .loads import LOADS
-from .model import BUNDLE, COLUMNS, Case, Result, Samples, values
+from .model import BUNDLE, COLUMNS, HOMES, Case, Result, Samples, values
 from .ratios import gain, is_loss
 from .units import label, quantity, with_error
 
@@ -39,14 +39,17 @@ def ratio(case: Case, samples: Samples, metric: str, policy: str, baseline: str)
 
 def comparison(case: Case, samples: Samples) -> Table:
     """A row for each metric: the columns' means, then ours against each baseline."""
-    shown = [policy for policy in COLUMNS[:-1] if policy in samples]
+    shown = [policy for policy in ("mainline", "tuned", "ours", HOMES, "limit") if policy in samples]
     baselines = [name for name in BASELINES if name in samples and "ours" in samples]
     order = [*case.loads, *(metric.partition("/")[0] for metric in case.more)]
     metrics = sorted(case.metrics + case.shares, key=lambda m: order.index(m.partition("/")[0]))
-    return [["metric", *shown, *(f"vs {name}" for name in baselines)]] + [
+    return [["metric", *shown, *(f"vs {name}" for name in baselines),
+             *["homes vs ours"] * (HOMES in samples)]] + [
         [label(metric), *(mean(samples, policy, metric) for policy in shown),
          *(ratio(case, samples, metric, "ours", name) if metric in case.metrics else ""
-           for name in baselines)] for metric in metrics if shown]
+           for name in baselines),
+         *[ratio(case, samples, metric, HOMES, "ours") if metric in case.metrics else ""]
+         * (HOMES in samples)] for metric in metrics if shown]
 
 
 def extras(case: Case, samples: Samples) -> Table:
@@ -55,7 +58,7 @@ def extras(case: Case, samples: Samples) -> Table:
         [policy, label(metric), mean(samples, policy, metric),
          *(with_error(found) if (found := gain(samples, metric, policy, name)) else "n/a"
            for name in ("mainline", "ours"))]
-        for policy in samples if policy not in COLUMNS for metric in case.metrics]
+        for policy in samples if policy not in (*COLUMNS, HOMES) for metric in case.metrics]
 
 
 def counters(samples: Samples) -> Table:
