@@ -45,9 +45,9 @@ static void print_info(const struct sample *sample, const struct config *config)
 static void print_standings(const struct sample *sample)
 {
 	static const char *const gauges[][2] = {
-		{ "kvm_wfx_share_cpus", "The VM's fair share, given all VMs' work in a short look." },
+		{ "kvm_wfx_share_cpus", "The VM's fair share, by all VMs' work in a short look." },
 		{ "kvm_wfx_used_cpus", "What the VM got in that look." },
-		{ "kvm_wfx_home_cpus", "The size of the home that wfxctl place has given it, or 0." },
+		{ "kvm_wfx_home_cpus", "The size of its home from wfxctl place, or 0." },
 	};
 	static struct census census;
 

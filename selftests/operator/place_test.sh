@@ -153,6 +153,21 @@ test_a_cpuset_can_shrink_and_grow()
 	are_free
 }
 
+test_an_affinity_outlasts_a_cpuset_that_has_left_it()
+{
+	behind
+	give "$a" 0-2
+	echo +cpuset >$CGROUPS/cgroup.subtree_control
+	enter_cgroup away "$a_pid"
+	start_placing
+	await eval "! is_on $a 0-2"
+	echo 3 >$CGROUPS/away/cpuset.cpus
+	stop_placing
+	echo 0-3 >$CGROUPS/away/cpuset.cpus
+	expect 0 wfxctl place --undo
+	are_free 0-2 0-3
+}
+
 test_a_host_cpu_can_go_and_come()
 {
 	online=/sys/devices/system/cpu/cpu3/online
@@ -173,7 +188,11 @@ test_some_vcpus_are_left_alone()
 	expect 0 wfxctl place --dry-run
 	lacks out ' [0-3](-[0-3])? +(behind|ahead)$'
 
-	wfxctl set "$b" profile=balanced
+	wfxctl set "$b" profile=balanced vcpu_wfe_trap=notrap:0-3
+	expect 0 wfxctl place --dry-run
+	holds out "^$b .* - +ahead$"
+
+	wfxctl set "$b" vcpu_wfe_trap=inherit
 	expect 0 wfxctl place --dry-run behind
 	holds out "^$b .* - +ahead$"
 

@@ -127,6 +127,11 @@ static void shares(void)
 	settle();
 	check(is_near(tenants[1].share, 2.5) && is_near(tenants[2].share, 0.5));
 
+	/* No weight holds a real-time thread back */
+	add_vm(1, 1)->is_realtime = true;
+	settle();
+	check(is_near(tenants[3].share, 1));
+
 	make_fleet(1 + below(48), 1 + below(40));
 	for_each_tenant(t)
 		allow(t, 0, host.nr_cpus);

@@ -25,7 +25,8 @@ void check_shares(void)
 
 		if (helps && s.got < WELL_UNDER * s.share && s.share - s.got >= FEW_CPUS)
 			give_advice(vm, format("systemctl enable --now kvm-wfx-place"),
-				    "has work for its share of %.2f CPUs, but gets %.2f", s.share, s.got);
+				    "has work for its share of %.2f CPUs, but gets %.2f",
+				    s.share, s.got);
 	}
 	census_free(&c);
 }

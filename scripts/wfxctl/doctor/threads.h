@@ -4,6 +4,7 @@
 #define WFXCTL_THREADS_H
 
 #include "../lib/cpus.h"
+#include "../lib/traps.h"
 #include "../lib/vm.h"
 
 struct thread {
@@ -31,11 +32,5 @@ void threads_add(struct threads *all, const struct vm *vm);
 
 /* "CPU 1" or "CPUs 0-3,6", for the caller to free */
 char *describe_cpus(const cpu_set_t *cpus);
-
-/* Whether wfe_trap or wfi_trap leaves the instruction untrapped in that vCPU, come what may */
-bool never_traps(const struct policy *policy, enum wfx_knob knob, unsigned int vcpu);
-
-/* Settings that make the whole VM trap it when that is needed, for the caller to free */
-char *settings_to_trap(const struct policy *policy, enum wfx_knob knob);
 
 #endif

@@ -20,6 +20,7 @@
 #define LOCK		PLACE_DIR "/homes.lock"
 /* In /proc/<tid>/stat, counting from the field after the name */
 #define START_TIME	19
+#define MASK_LINE	"\nCpus_allowed_list:\t"
 
 cpu_set_t cpuset_of(pid_t tid)
 {
@@ -53,16 +54,30 @@ static uint64_t birth_of(pid_t tid)
 	return born;
 }
 
+/* Unlike sched_getaffinity(), this has the CPUs that are off line or on their way there */
+static cpu_set_t mask_of(pid_t tid)
+{
+	char *path = format("/proc/%d/status", tid), *text = read_text(AT_FDCWD, path);
+	const char *line = text ? strstr(text, MASK_LINE) : NULL;
+	cpu_set_t mask = parse_cpus(line ? line + strlen(MASK_LINE) : "");
+
+	free(text);
+	free(path);
+
+	return mask;
+}
+
 static bool explains(const cpu_set_t *home, const cpu_set_t *cpuset, const cpu_set_t *seen)
 {
 	cpu_set_t left;
 
 	CPU_AND(&left, home, cpuset);
+
 	if (CPU_COUNT(&left))
-		return CPU_EQUAL(&left, seen);
+		return CPU_EQUAL(&left, seen) || CPU_EQUAL(home, seen);
 
 	/* A thread that sleeps keeps a home that has gone off line */
-	return CPU_COUNT(home) && (CPU_EQUAL(cpuset, seen) || !CPU_COUNT(seen));
+	return CPU_COUNT(home) && (is_within(cpuset, seen) || CPU_EQUAL(home, seen));
 }
 
 bool affinity_check(struct affinity *a, const cpu_set_t *cpuset)
@@ -73,6 +88,11 @@ bool affinity_check(struct affinity *a, const cpu_set_t *cpuset)
 		return false;
 	if (explains(&a->home, cpuset, &seen))
 		return true;
+
+	if (CPU_COUNT(&a->home) || !CPU_EQUAL(&seen, cpuset))
+		seen = mask_of(a->tid);
+	if (!CPU_COUNT(&seen))
+		return false;
 
 	/* The caller's cpuset may be out of date, and a mistake here would be for good */
 	if (CPU_COUNT(&a->home) || CPU_COUNT(&a->next)) {
@@ -167,24 +187,22 @@ static int save(struct affinities *all)
 	return saved ? 0 : complain(RECORD ": %s", strerror(errno));
 }
 
-/* A cpuset that has just lost the whole home makes for EINVAL */
+/* The kernel refuses an affinity that has none of the cpuset's CPUs. The record then stays. */
 static int move(struct affinity *a)
 {
 	cpu_set_t next = a->next, cpuset = cpuset_of(a->tid);
 
+	a->next = a->home;
 	if (!affinity_check(a, &cpuset) || (a->born && a->born != birth_of(a->tid))) {
 		CPU_ZERO(&a->home);
 		CPU_ZERO(&a->next);
 		return 0;
 	}
 
-	a->next = a->home;
 	if (CPU_EQUAL(&next, &a->home) || !is_within(&next, &a->given))
 		return 0;
 
-	if (!sched_setaffinity(a->tid, sizeof(next), CPU_COUNT(&next) ? &next : &a->given) ||
-	    (errno == EINVAL && !CPU_COUNT(&next) &&
-	     !sched_setaffinity(a->tid, sizeof(cpuset), &cpuset))) {
+	if (!sched_setaffinity(a->tid, sizeof(next), CPU_COUNT(&next) ? &next : &a->given)) {
 		a->home = next;
 		a->next = next;
 		return 0;
@@ -225,6 +243,9 @@ int affinities_undo(void)
 		affinity_check(a, &cpuset);
 		CPU_ZERO(&a->next);
 		status |= move(a);
+		if (!status && CPU_COUNT(&a->home))
+			complain("warning: the cpuset of thread %d has left its affinity; run 'wfxctl place --undo' once it is back",
+				 a->tid);
 	}
 	status |= save(&all);
 	free(all.of);

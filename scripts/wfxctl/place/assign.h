@@ -7,7 +7,7 @@
 
 #include "../lib/cpus.h"
 
-/* Amounts of CPU time are in these units, of the host's fastest CPU */
+/* Amounts of CPU time are in these units, of the host's average CPU */
 #define ONE_CPU		1024
 #define UNLIMITED	(CPU_SETSIZE * ONE_CPU)
 /* A thread competes as a cgroup of this cpu.weight does */
@@ -39,7 +39,7 @@ struct tenant {
 	size_t group;
 	unsigned int threads, demand, limit, got, missed;
 	cpu_set_t allowed;
-	bool stays;
+	bool stays, is_realtime;
 
 	/* The results. @home is empty for a tenant that is not confined. */
 	unsigned int share;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "../lib/clock.h"
+#include "../lib/traps.h"
 #include "../lib/util.h"
 #include "census.h"
 
@@ -25,7 +26,7 @@ static bool may_confine(const struct census *c, const struct vm *vm)
 		chosen |= vm_fits(vm, c->which[i]);
 
 	return chosen && policy_has(policy, WFX_YIELD, "waiter") &&
-	       !policy_has(policy, WFX_PARK_NS, "0") && !policy_has(policy, WFX_WFE_TRAP, "notrap");
+	       !policy_has(policy, WFX_PARK_NS, "0");
 }
 
 static bool is_fair(pid_t tid)
@@ -56,7 +57,8 @@ static size_t join_tenant(struct census *c, struct member *m, const struct tenan
 	for (; i < host->nr_tenants; i++) {
 		struct tenant *t = &host->tenant[i];
 
-		if (t->stays != like->stays || !CPU_EQUAL(&t->allowed, &like->allowed))
+		if (t->stays != like->stays || t->is_realtime != like->is_realtime ||
+		    !CPU_EQUAL(&t->allowed, &like->allowed))
 			continue;
 
 		t->group = common_group(host, t->group, like->group);
@@ -82,6 +84,7 @@ static size_t add_thread(struct census *c, struct member *m, const struct affini
 	const struct cgroup *cgroup = machine_cgroup(&c->machine, &c->host, tid);
 	struct tenant like = { .group = cgroup->group, .threads = 1 };
 
+	like.is_realtime = !is_fair(tid);
 	if (!affinity_check(&a, &cgroup->cpuset))
 		return NO_TENANT;
 
@@ -92,13 +95,13 @@ static size_t add_thread(struct census *c, struct member *m, const struct affini
 	/* It could be on an isolated CPU, where its owner has put it */
 	like.stays = !is_within(&like.allowed, &c->machine.usable);
 	CPU_AND(&like.allowed, &like.allowed, &c->machine.usable);
-	like.stays |= !movable || CPU_COUNT(&like.allowed) < 2 || !is_fair(tid);
+	like.stays |= !movable || CPU_COUNT(&like.allowed) < 2 || like.is_realtime;
 	/* libvirt can limit each vCPU */
 	like.limit = MIN(c->host.group[like.group].limit, ONE_CPU);
 
 	m->threads++;
 
-	return join_tenant(c, m, &like, tid);
+	return CPU_COUNT(&like.allowed) ? join_tenant(c, m, &like, tid) : NO_TENANT;
 }
 
 static void add_member(struct census *c, struct member *m, const struct vm *vm,
@@ -113,13 +116,19 @@ static void add_member(struct census *c, struct member *m, const struct vm *vm,
 	    read_vcpus(&m->last))
 		return;
 
+	for (const struct vm *it = vm; it >= c->vms.vm && it->pid == vm->pid; it--)
+		m->vms_in_process++;
+	for (struct member *it = m + 1 - m->vms_in_process; it < m; it++)
+		it->vms_in_process = m->vms_in_process;
+
 	m->at_ns = now_ns();
 	m->last.cpu_ns = clock_ns(m->clock);
 	m->tenant_of = must(calloc(m->last.nr_vcpus + 1, sizeof(*m->tenant_of)));
 	for (size_t i = 0; i < m->last.nr_vcpus; i++) {
 		pid_t tid = m->last.vcpu[i].tid;
+		bool traps = !never_traps(&vm->policy, WFX_WFE_TRAP, i);
 
-		m->tenant_of[i] = tid ? add_thread(c, m, known, tid, movable) : NO_TENANT;
+		m->tenant_of[i] = tid ? add_thread(c, m, known, tid, movable && traps) : NO_TENANT;
 	}
 }
 
@@ -294,7 +303,7 @@ bool census_measure(struct census *c)
 			continue;
 
 		cpu_ns = clock_ns(m->clock);
-		ran_ns = growth(m->last.cpu_ns, cpu_ns);
+		ran_ns = growth(m->last.cpu_ns, cpu_ns) / m->vms_in_process;
 		/* Most VMs of a large host idle, and are not worth the reading */
 		if (cpu_ns != m->last.cpu_ns)
 			same &= add_waits(c, m, ran_ns);
@@ -327,13 +336,19 @@ struct standing census_standing(const struct census *c, const struct vm *vm)
 	const struct member *m = member_for(c, vm);
 	struct standing s = { .got = m ? (double)m->got / ONE_CPU : 0 };
 
+	/* Threads on isolated CPUs are in no tenant, and what they get is theirs */
+	if (m && m->threads)
+		s.share = s.got;
+
 	for (size_t i = 0; m && i < m->nr_tenants; i++) {
 		const struct tenant *t = &c->host.tenant[m->first_tenant + i];
 
 		s.wants += (double)t->demand / ONE_CPU;
-		s.share += (double)t->share / ONE_CPU;
+		s.share += (double)t->share / ONE_CPU - s.got * t->threads / m->threads;
 		CPU_OR(&s.proposed, &s.proposed, &t->home);
 	}
+
+	s.share = MAX(s.share, 0);
 
 	for (size_t i = 0; m && i < m->last.nr_vcpus; i++) {
 		const struct affinity *a = affinity_find(&c->threads, m->last.vcpu[i].tid);

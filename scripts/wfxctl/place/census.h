@@ -18,7 +18,7 @@ struct member {
 	int stats;
 	clockid_t clock;
 	uint64_t at_ns;
-	unsigned int threads, got;
+	unsigned int threads, vms_in_process, got;
 };
 
 /* A tenant's first thread, and when its demand was last at its peak */

@@ -93,15 +93,16 @@ static void top_up(struct layout *l, struct tenant *t)
 }
 
 /* Nearness comes first. Then the tightest fit, or else the largest piece. */
-static unsigned int merit(const struct layout *l, const struct tenant *t, int cpu, unsigned int lack)
+static unsigned int merit(const struct layout *l, const struct tenant *t, int cpu,
+			  unsigned int lack)
 {
 	const struct cpu *it = &l->host->cpu[cpu];
 	const struct cpu *first = t->nr_parts ? &l->host->cpu[t->part->cpu] : NULL;
 	bool in_cache = first ? it->cache == first->cache : l->cache[it->cache] + CRUMB >= lack;
 	bool in_node = first ? it->node == first->node : l->node[it->node] + CRUMB >= lack;
 
-	return (1 + in_node + in_cache) * 4 * ONE_CPU +
-	       (l->cpu[cpu] + CRUMB >= lack ? 3 * ONE_CPU - l->cpu[cpu] : l->cpu[cpu]);
+	return (1 + in_node + in_cache) * 2 * UNLIMITED +
+	       (l->cpu[cpu] + CRUMB >= lack ? 2 * UNLIMITED - l->cpu[cpu] : l->cpu[cpu]);
 }
 
 static void extend(struct layout *l, struct tenant *t)
@@ -239,7 +240,8 @@ static bool is_overrun(const struct host *host)
 
 void assign_homes(struct host *host)
 {
-	struct tenant **order = tenants_by_freedom(host), *t, *end = host->tenant + host->nr_tenants;
+	struct tenant **order = tenants_by_freedom(host);
+	struct tenant *t, *end = host->tenant + host->nr_tenants;
 	struct layout l = { .host = host };
 	bool contended = false, overrun;
 

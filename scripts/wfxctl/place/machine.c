@@ -43,6 +43,8 @@ static int first_cpu(const char *dir, const char *pattern, int otherwise)
 
 static void read_topology(const cpu_set_t *usable, struct host *host)
 {
+	uint64_t sum = 0;
+
 	memset(host->cpu, 0, sizeof(host->cpu));
 	host->nr_cpus = 0;
 
@@ -55,11 +57,16 @@ static void read_topology(const cpu_set_t *usable, struct host *host)
 
 		dir = format(CPU_DIR "/cpu%d", cpu);
 		it->capacity = number_in(dir, "cpu_capacity", ONE_CPU);
-		it->free = it->capacity;
+		sum += it->capacity;
 		it->node = first_cpu(dir, "node*/cpulist", 0);
 		it->cache = first_cpu(dir, "cache/index*/shared_cpu_list", it->node);
 		host->nr_cpus = cpu + 1;
 		free(dir);
+	}
+
+	for (struct cpu *it = host->cpu; sum && it < host->cpu + host->nr_cpus; it++) {
+		it->capacity = (uint64_t)it->capacity * ONE_CPU * CPU_COUNT(usable) / sum;
+		it->free = it->capacity;
 	}
 }
 

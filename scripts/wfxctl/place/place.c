@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* place: while VMs compete, keep the vCPUs of each on CPUs that amount to its share */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,6 +14,7 @@
 /* Each kind of work comes so often, unless it would then take more than its part of a CPU */
 #define MEASURE_NS	(20 * NSEC_PER_MSEC)
 #define MEASURE_PART	100
+#define MOVE_PART	10
 #define CENSUS_NS	NSEC_PER_SEC
 #define CENSUS_PART	200
 
@@ -25,7 +27,8 @@ static void charge(uint64_t *until, unsigned int part)
 	uint64_t used_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 	/* A second's budget can be saved up */
-	*until = MAX(*until + NSEC_PER_SEC, now_ns()) - NSEC_PER_SEC + part * (used_ns - charged_ns);
+	*until = MAX(*until + NSEC_PER_SEC, now_ns()) - NSEC_PER_SEC;
+	*until += part * (used_ns - charged_ns);
 	charged_ns = used_ns;
 }
 
@@ -63,8 +66,10 @@ static int keep_placing(struct census *c)
 		}
 
 		assign_homes(&c->host);
+		charge(&measure_spent, MEASURE_PART);
 		if (move_threads(c))
 			return EXIT_FAILURE;
+		charge(&measure_spent, MOVE_PART);
 	} while (sleep_until(MAX(now_ns() + MEASURE_NS, measure_spent)));
 
 	return 0;
@@ -92,6 +97,18 @@ static int print_homes(struct census *c)
 	return 0;
 }
 
+/* Each hierarchy of version 1 is listed with its controllers */
+static bool has_old_cgroups(void)
+{
+	char *text = read_text(AT_FDCWD, "/proc/self/cgroup");
+	bool has = text && (strstr(text, ":cpu:") || strstr(text, ":cpu,") ||
+			    strstr(text, ":cpuset"));
+
+	free(text);
+
+	return has;
+}
+
 static int check_usage(const struct options *opts)
 {
 	struct vms vms;
@@ -101,6 +118,9 @@ static int check_usage(const struct options *opts)
 		return complain("place takes root, outside any container");
 	if (sched_getaffinity(0, sizeof(cpus), &cpus))
 		return complain("place takes a host of at most %d CPUs", CPU_SETSIZE);
+
+	if (!opts->undo && has_old_cgroups())
+		return complain("place needs the cpu and cpuset controllers on cgroup2, or unused");
 
 	for (int i = 0; i < opts->nr_args; i++) {
 		if (vms_find(&vms, opts->args[i]))
@@ -140,6 +160,7 @@ int cmd_place(const struct options *opts)
 		return status;
 
 	c.confines = true;
+	affinities_load(&c.threads);
 	status = keep_placing(&c);
 	census_free(&c);
 

@@ -4,6 +4,7 @@
  * weight, and what one cannot use goes to the others. Tenants that are allowed on few CPUs
  * first divide those among themselves.
  */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -64,7 +65,8 @@ static void divide(struct node *node, unsigned int amount, struct node **spare)
 
 	qsort(spare, count, sizeof(*spare), by_modesty);
 	for (size_t i = 0; i < count; i++) {
-		unsigned int given = MIN(spare[i]->want, (uint64_t)amount * spare[i]->weight / weights);
+		uint64_t due = (uint64_t)amount * spare[i]->weight / weights;
+		unsigned int given = MIN(spare[i]->want, due);
 
 		amount -= given;
 		weights -= spare[i]->weight;
@@ -166,9 +168,10 @@ void assign_shares(struct host *host)
 		struct tenant *t = &host->tenant[i];
 
 		/* A home ends the queueing that earned it, and would then be taken away */
-		t->share = t->demand + (t->protected_us ? t->demand / 2 : 0);
-		leaves[i] = (struct node){ .parent = root + t->group, .tenant = t, .limit = t->limit,
-					   .weight = t->threads * THREAD_WEIGHT };
+		t->share = t->demand + (t->protected_us ? MIN(t->demand / 2, ONE_CPU) : 0);
+		leaves[i] = (struct node){ .tenant = t, .limit = t->limit };
+		leaves[i].parent = t->is_realtime ? root : root + t->group;
+		leaves[i].weight = t->is_realtime ? UINT_MAX : t->threads * THREAD_WEIGHT;
 	}
 
 	/* What cpu.max holds back is no reason to be short */

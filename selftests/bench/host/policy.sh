@@ -158,7 +158,7 @@ start_homes()
 	mkdir -p /run
 	wfxctl place &
 	placer=$!
-	window $LEAD_MS >/dev/null
+	window "$LEAD_MS" >/dev/null
 }
 
 end_homes()
