@@ -441,7 +441,7 @@ test_top_ranks_the_sufferer_first()
 	for _ in 1 2 3; do taskset -c 1 awk 'BEGIN { for (;;); }' & done
 
 	expect 0 wfxctl top 2 1
-	same "$(awk 'NF == 13 && NR > 1 { print $NF }' "$dir/out" | xargs)" \
+	same "$(awk 'NF >= 13 && NR > 1 { print $NF }' "$dir/out" | xargs)" \
 		'NAME crowded alone NAME crowded alone'
 	expect 0 wfxctl top --lines 1 --vm alone 10ms 2
 	same "$(grep -c alone "$dir/out")" 4

@@ -231,17 +231,18 @@ static void topology(void)
 {
 	unsigned int size = 1 << below(5), vms = 4 * CACHE_CPUS / size;
 
+	/* Neighbours by number have different caches, and those different nodes */
 	make_host(4 * CACHE_CPUS);
+	for (int cpu = 0; cpu < host.nr_cpus; cpu++)
+		host.cpu[cpu] = (struct cpu){ ONE_CPU, ONE_CPU, cpu % 4, cpu % 2 };
 	while (host.nr_tenants < vms)
 		add_vm(2 * size, 100);
 	settle();
 
 	for_each_tenant(t) {
-		struct tenant domain;
-		int span = MAX(size, CACHE_CPUS);
-
-		allow(&domain, t->part->cpu - t->part->cpu % span, span);
-		check(CPU_COUNT(&t->home) == (int)size && is_within(&t->home, &domain.allowed));
+		check(CPU_COUNT(&t->home) == (int)size);
+		for (size_t i = 0; i < t->nr_parts; i++)
+			check((t->part[i].cpu - t->part->cpu) % (size > CACHE_CPUS ? 2 : 4) == 0);
 	}
 
 	/* Two slow CPUs are worth a fast one */
