@@ -34,9 +34,12 @@ static noinline void state_changed(struct wfx_vcpu *v, enum kvm_wfx_insn insn,
  */
 static void end_halt(struct wfx_vcpu *v, u64 now)
 {
-	bool is_short = wfx_blocked_ns(v) - v->blocked_ns < vcpu_of(v)->halt_poll_ns &&
-			kvm_wfx_test(vcpu_of(v), KVM_WFX_TIMER_FIRED);
+	struct kvm_vcpu *vcpu = vcpu_of(v);
+	bool is_short = wfx_blocked_ns(v) - v->blocked_ns < vcpu->halt_poll_ns;
+	bool is_wfit = kvm_vcpu_trap_get_class(vcpu) == ESR_ELx_EC_WFx &&
+		       kvm_vcpu_get_esr(vcpu) & ESR_ELx_WFx_ISS_WFxT;
 
+	is_short = is_short && (is_wfit || kvm_wfx_test(vcpu, KVM_WFX_TIMER_FIRED));
 	if (v->halt_start)
 		wfx_idle_ended(&v->m.idle, is_short, v->halt_start, now);
 	v->halt_start = 0;

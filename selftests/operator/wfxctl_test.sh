@@ -166,7 +166,7 @@ test_get_knows_the_read_only_files()
 test_each_command_has_its_help()
 {
 	wfxctl --help | awk '/^  [a-z]+( |$)/ && !keys { print $1 } /^The keys/ { keys = 1 }' >"$dir/commands"
-	same "$(wc -l <"$dir/commands")" 10
+	same "$(wc -l <"$dir/commands")" 11
 	while read -r command; do
 		expect 0 wfxctl "$command" --help
 		holds out "^usage: wfxctl $command"
