@@ -275,7 +275,7 @@ test_percentile_of_an_unmodified_client()
 			window 10 200
 			kill -9 \$load; window 10 200
 		EOF'
-	holds out '^rate_per_s=6[0-9]{3}\.[0-9] p99_ns=3[01][0-9]{5}$'
+	holds out '^rate_per_s=6[0-9]{3}\.[0-9] p99_ns=3[01][0-9]{5} longest_ns=3[01][0-9]{5}$'
 	holds err 'the load has ended|No such process'
 }
 
