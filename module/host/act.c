@@ -91,7 +91,7 @@ void wfx_act(struct wfx_vcpu *v, struct wfx_view *view, struct kvm_wfx_action *a
 	     view->now >= v->m.turn.slice_end))
 		view->facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_IRQS_MASKED) ||
 				      kvm_wfx_test(vcpu, KVM_WFX_HOLDS_LOCK), CRITICAL);
-	if (!wfx_has(view, OVER) && (wfx_has(view, OWED) || (view->facts & v->wait_facts)))
+	if (!wfx_has(view, OVER) && view->facts & (FACT(OWED) | WFX_WAIT_FACTS))
 		view->facts |= wfx_if(kvm_wfx_test(vcpu, KVM_WFX_IRQ_DUE), IRQ);
 
 	for (;;) {

@@ -40,9 +40,9 @@ static void end_halt(struct wfx_vcpu *v, u64 now)
 		       kvm_vcpu_get_esr(vcpu) & ESR_ELx_WFx_ISS_WFxT;
 
 	is_short = is_short && (is_wfit || kvm_wfx_test(vcpu, KVM_WFX_TIMER_FIRED));
-	if (v->halt_start)
-		wfx_idle_ended(&v->m.idle, is_short, v->halt_start, now);
-	v->halt_start = 0;
+	if (v->m.wait.key == WFX_HALT_KEY)
+		wfx_idle_ended(&v->m.idle, is_short, v->m.wait.start, now);
+	v->m.wait.key = 0;
 }
 
 /* An SGI that finds its target idle mostly brings work, and its sender expects no answer */
@@ -79,6 +79,7 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	struct wfx_view view = { ktime_get_ns(), .state = v->state };
 	unsigned long ticks = jiffies - v->jiffy;
 	bool leased = v->m.lease_until, back = v->runnable == UINT_MAX;
+	bool hints = READ_ONCE(p->pv) && wfx_parts & KVM_WFX_PART_HINTS;
 
 	/* The guest's state is still that in which it lost its CPU */
 	if (back && !(v->left_facts & FACT(SAFE)))
@@ -105,6 +106,8 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		wfx_probe_missed(&v->m.doze, jiffies_to_msecs(1));
 	if (ticks)
 		wfx_tick(&v->m, jiffies_to_msecs(min_t(unsigned long, ticks, HZ)), view.now);
+	if (ticks && wfx_epoch(v->jiffy + ticks) != wfx_epoch(v->jiffy))
+		memset(v->code, 0, sizeof(v->code));
 	v->jiffy += ticks;
 
 	v->runnable = kvm_wfx_nr_runnable();
@@ -124,9 +127,9 @@ void wfx_enter(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 	entry->stop_in_kernel = plan.stop_in_kernel;
 	entry->may_poll = plan.may_poll && kvm_wfx_pv_uses(vcpu, KVM_WFX_PV_IDLE) &&
 			  !kvm_wfx_test(vcpu, KVM_WFX_METERED);
-	entry->quiet = plan.quiet;
+	entry->quiet = plan.quiet && !hints;
 	entry->quiet_halts = plan.quiet_halts;
-	entry->rest = plan.rest;
+	entry->rest = plan.rest && !hints;
 	if (v->stop.va)
 		plan_stop(v, entry, (ticks && v->stop.size) || !wfx_has(&view, LACKING));
 }

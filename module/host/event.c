@@ -42,11 +42,11 @@ static bool dozes(struct wfx_vcpu *v, u64 now)
 	return wfx_dozes(&v->m.doze, &view, jiffies_to_msecs(1));
 }
 
-static unsigned long wait_facts(struct wfx_vcpu *v)
+static unsigned long wait_facts(struct wfx_vcpu *v, unsigned long facts)
 {
-	bool over = v->wait_facts && kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED;
+	facts &= WFX_WAIT_FACTS;
 
-	return v->wait_facts | wfx_if(over, OVER);
+	return facts | wfx_if(facts && kvm_wfx_look(vcpu_of(v)) == KVM_WFX_WORD_CHANGED, OVER);
 }
 
 /* With @facts from a trap or a sample */
@@ -57,15 +57,14 @@ static void begin_wait(struct wfx_vcpu *v, unsigned long facts, struct kvm_wfx_a
 	u64 key = facts & FACT(SAMPLED) ? 1 : *vcpu_pc(vcpu);
 
 	if (facts & FACT(WORD))
-		key += v->word.va * GOLDEN_RATIO_64;
+		key += v->word_va * GOLDEN_RATIO_64;
 	if (facts && !(*vcpu_cpsr(vcpu) & PSR_I_BIT) && kvm_wfx_test(vcpu, KVM_WFX_DIRECT_IRQS))
 		facts |= FACT(DIRECT);
 
-	v->wait_facts = facts;
 	v->stop = (struct wfx_place){};
 	WRITE_ONCE(v->state, facts ? WFX_SPINNING : WFX_RUNNING);
 
-	view.facts |= wait_facts(v);
+	view.facts |= wait_facts(v, facts);
 	wfx_wait_begin(&v->m, &view, key);
 	wfx_act(v, &view, answer);
 }
@@ -92,7 +91,7 @@ static void trapped(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 
 static void end_wait(struct wfx_vcpu *v)
 {
-	struct wfx_view view = { ktime_get_ns(), .facts = wait_facts(v) };
+	struct wfx_view view = { ktime_get_ns(), .facts = wait_facts(v, v->m.wait.facts) };
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	struct wfx_vcpu *next;
 
@@ -100,12 +99,10 @@ static void end_wait(struct wfx_vcpu *v)
 		      wfx_if(wfx_has(&view, IDLE) && kvm_wfx_test(vcpu, KVM_WFX_IRQ_DUE), IRQ);
 	/* An unlock is a store to the word of the next in the queue */
 	next = wfx_wait_end(&v->m, &view, READ_ONCE(v->called_at)) ? wfx_next_in_queue(v) : NULL;
-	if (next) {
-		v->stop.va = READ_ONCE(next->word.va);
-		v->stop.size = READ_ONCE(next->word.size);
-	}
+	if (next)
+		v->stop = (struct wfx_place){ READ_ONCE(next->word_va),
+					      hweight64(data_race(wfx_word_of(next)->mask)) / 8 };
 
-	v->wait_facts = 0;
 	WRITE_ONCE(v->state, WFX_RUNNING);
 }
 
@@ -128,7 +125,7 @@ static void exited(struct wfx_vcpu *v, u32 charged_ns, struct kvm_wfx_action *an
 		if (due)
 			wfx_timer_fired(&v->m, view.now);
 		if (acts || charged_ns)
-			found = wfx_read_sample(v, view.now, charged_ns, acts);
+			found = wfx_read_sample(v, charged_ns, acts);
 		if (found & FACT(WORD))
 			return begin_wait(v, found, answer);
 		if (due && acts && v->m.timer.due)
@@ -154,7 +151,7 @@ static void halt(struct wfx_vcpu *v, struct kvm_wfx_action *answer)
 
 	WRITE_ONCE(v->state, WFX_HALTED);
 	v->stop = (struct wfx_place){};
-	v->halt_start = waits ? view.now : 0;
+	view.facts |= wfx_if(!waits, IRQ);
 	v->blocked_ns = wfx_blocked_ns(v);
 
 	/* With direct injection a trap costs a doorbell, and mainline has a rule for that */
@@ -247,10 +244,10 @@ void wfx_event(struct kvm_wfx_policy *p, struct kvm_vcpu *vcpu, struct kvm_wfx_e
 		return trapped(v, ev.answer);
 	case KVM_WFX_SPUN:
 		/* A module that was loaded meanwhile has not seen this wait begin */
-		if (!v->wait_facts)
+		if (!v->m.wait.facts)
 			return;
 		view = view_of(v, WFX_SPINNING);
-		view.facts |= wait_facts(v);
+		view.facts |= wait_facts(v, v->m.wait.facts);
 		return wfx_act(v, &view, ev.answer);
 	case KVM_WFX_WAITED:
 		return end_wait(v);

@@ -19,9 +19,9 @@ struct wfx_vm {
 	struct kvm_wfx_policy policy;
 	struct kvm *kvm;
 
-	/* A vCPU copies @settings and its @overrides under @lock when @generation has moved on */
+	/* A vCPU copies @settings and its @overrides under @lock if it is among the @stale */
 	raw_spinlock_t lock;
-	unsigned long generation;
+	DECLARE_BITMAP(stale, KVM_MAX_VCPUS);
 	struct wfx_settings settings;
 
 	/* The vCPUs that are parked or preempted, or that an SGI is waking, by index */

@@ -27,12 +27,11 @@ static bool watch(struct wfx_vcpu *v, const struct wfx_word *words, unsigned int
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	bool watched = false;
 
-	for (const struct wfx_word *word = words; word < words + nr; word++)
+	for (const struct wfx_word *word = words; word < words + nr; word++) {
+		if (!watched)
+			WRITE_ONCE(v->word_va, word->va);
 		watched |= !kvm_wfx_watch(vcpu, word->va, word->size, word->value, word->until);
-
-	WRITE_ONCE(v->word.va, words->va);
-	WRITE_ONCE(v->word.size, vcpu_mode_priv(vcpu) ? 0 : words->size);
-	v->queues = words->until;
+	}
 
 	return watched;
 }
@@ -86,7 +85,7 @@ static void dry_run(struct wfx_vcpu *v, struct wfx_loop *loop, bool quick)
 	struct wfx_guest guest = {
 		.pc = *vcpu_pc(vcpu),
 		.max_steps = quick ? 2 * v->loop_steps : 0,
-		.salt = v->known_until,
+		.salt = wfx_epoch(v->jiffy),
 		.nzcv = *vcpu_cpsr(vcpu) >> __ffs(PSR_V_BIT) & 0xf,
 		.kernel = vcpu_mode_priv(vcpu),
 		.context = vcpu,
@@ -139,7 +138,7 @@ static u64 read_yield(struct kvm_vcpu *vcpu)
 }
 
 /* A dry run and what follows from it. One that is dear is not repeated for some time. */
-static unsigned long read_loop(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool acts)
+static unsigned long read_loop(struct wfx_vcpu *v, u32 charged_ns, bool acts)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
 	bool same_frame = *vcpu_pc(vcpu) == v->stop.va && !v->stop.size;
@@ -150,10 +149,6 @@ static unsigned long read_loop(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool
 
 	same_frame |= frame == v->frame;
 	v->frame = frame;
-	if (now >= v->known_until) {
-		memset(v->code, 0, sizeof(v->code));
-		v->known_until = now + WFX_MS(WFX_PRESSURE);
-	}
 
 	dry_run(v, &loop, !charged_ns && !same_frame);
 	if (loop.verdict == WFX_WAITS)
@@ -169,7 +164,7 @@ static unsigned long read_loop(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool
 
 	/* A short turn does not serve a queue, nor a wait in the kernel */
 	if (loop.steps > WFX_DEAR_STEPS && loop.user &&
-	    !(watched && (v->queues || wfx_next_in_queue(v)))) {
+	    !(watched && (wfx_word_of(v)->until || wfx_next_in_queue(v)))) {
 		for (int i = 0; i < ARRAY_SIZE(v->code); i++)
 			v->code[i] |= loop.code[i];
 	}
@@ -181,11 +176,11 @@ static unsigned long read_loop(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool
  * Look whether the guest spins. If so, that is how it has spent @charged_ns. Unless the
  * policy @acts on the sample, that is all that it is for.
  */
-unsigned long wfx_read_sample(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool acts)
+unsigned long wfx_read_sample(struct wfx_vcpu *v, u32 charged_ns, bool acts)
 {
 	struct kvm_vcpu *vcpu = vcpu_of(v);
-	unsigned int bit = wfx_code_bit(*vcpu_pc(vcpu), v->known_until);
-	bool knows = now < v->known_until && memchr_inv(v->code, 0, sizeof(v->code));
+	unsigned int bit = wfx_code_bit(*vcpu_pc(vcpu), wfx_epoch(v->jiffy));
+	bool knows = memchr_inv(v->code, 0, sizeof(v->code));
 	u64 back = vcpu_mode_priv(vcpu) ? read_yield(vcpu) : 0;
 	unsigned long facts = 0;
 
@@ -196,7 +191,7 @@ unsigned long wfx_read_sample(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool 
 		vcpu->stat.wfx_spun_ns += charged_ns;
 		facts = back ? FACT(SEEMS) : FACT(POLLS);
 	} else if (!knows || charged_ns || v->m.timer.worked_ns >= WFX_EVENT_NS) {
-		facts = read_loop(v, now, charged_ns, acts);
+		facts = read_loop(v, charged_ns, acts);
 	}
 	if (!acts)
 		return 0;

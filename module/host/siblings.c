@@ -99,8 +99,8 @@ struct wfx_vcpu *wfx_next_in_queue(struct wfx_vcpu *v)
 {
 	struct wfx_vcpu *next = wfx_first_waiter(v);
 
-	return next && READ_ONCE(next->word.size) &&
-	       (v->queues || READ_ONCE(next->word.va) != v->word.va) ? next : NULL;
+	return next && data_race(wfx_word_of(next)->desc_cell.gpa) != INVALID_GPA &&
+	       (wfx_word_of(v)->until || READ_ONCE(next->word_va) != v->word_va) ? next : NULL;
 }
 
 /* Does a sibling do anything but idle, with a CPU or not? */

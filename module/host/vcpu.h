@@ -20,21 +20,20 @@ struct wfx_place {
 /* Lives in the kernel's vCPU. Only its own callbacks use it, but where a comment says more. */
 struct wfx_vcpu {
 	struct wfx_vm *vm;
-	unsigned long generation;
 	struct wfx_memory m;
 
-	/* The facts that hold for all of a wait, and the jiffy and the tasks at its last entry */
-	unsigned long wait_facts, jiffy;
+	/* The jiffy and the tasks at its last entry */
+	unsigned long jiffy;
 	unsigned int runnable;
 
-	/* The clock and wfx_blocked_ns() when it halted, unless that is not to be timed */
-	u64 halt_start, blocked_ns;
+	/* wfx_blocked_ns() when it halted */
+	u64 blocked_ns;
 
 	/* The last loop with a WFE that was read, and a digest of the frame at the last sample */
 	u64 loop_pc;
 	u32 loop_steps, frame;
-	/* The code of waits that are dear to read, which holds until @known_until */
-	u64 code[WFX_CODE_BITS / 64], known_until;
+	/* The code of waits that are dear to read, which holds for one wfx_epoch() */
+	u64 code[WFX_CODE_BITS / 64];
 
 	/* Where user mode is to be stopped: after a store there or, with no size, at that place */
 	struct wfx_place stop;
@@ -42,12 +41,10 @@ struct wfx_vcpu {
 	/* The sender of the SGI that it was given its CPU for */
 	struct wfx_vcpu *owed;
 
-	/* Siblings read these. The first word of its last wait has a size only in user mode. */
+	/* Siblings read these. @word_va is the address of wfx_word_of(). */
 	enum wfx_state state ____cacheline_aligned;
 	u8 trap_state[KVM_WFX_NR_INSNS];
-	bool queues;
-	struct wfx_place word;
-	u64 left_at;
+	u64 word_va, left_at;
 	unsigned long left_facts;
 
 	/* Siblings write these too, when they call it or send it an SGI */
@@ -61,6 +58,10 @@ static inline struct kvm_vcpu *vcpu_of(struct wfx_vcpu *any)
 {
 	return container_of((void *)any, struct kvm_vcpu, arch.wfx.priv);
 }
+
+/* The first word of its last wait that was read. An epoch is as long as pressure lasts. */
+#define wfx_word_of(any)	(vcpu_of(any)->arch.wfx.words.word)
+#define wfx_epoch(jiffy)	((jiffy) / msecs_to_jiffies(WFX_PRESSURE))
 
 /* The set is read far more often than it changes: spare its cache line */
 static inline void wfx_set_lacking(struct wfx_vm *vm, struct wfx_vcpu *any, bool lacks)
@@ -101,7 +102,7 @@ static inline struct wfx_vcpu *wfx_current(struct kvm_wfx_policy *p, struct kvm_
 	struct wfx_vm *vm = container_of(p, struct wfx_vm, policy);
 	struct wfx_vcpu *v = kvm_wfx_priv(vcpu);
 
-	if (unlikely(v->generation != READ_ONCE(vm->generation)))
+	if (unlikely(test_bit(vcpu->vcpu_idx, vm->stale)))
 		wfx_copy_settings(vm, v);
 
 	return v;
@@ -109,7 +110,7 @@ static inline struct wfx_vcpu *wfx_current(struct kvm_wfx_policy *p, struct kvm_
 
 /* read.c. The first two return facts, and publish the words if there are any. */
 unsigned long wfx_read_wfe(struct wfx_vcpu *v);
-unsigned long wfx_read_sample(struct wfx_vcpu *v, u64 now, u32 charged_ns, bool acts);
+unsigned long wfx_read_sample(struct wfx_vcpu *v, u32 charged_ns, bool acts);
 u32 wfx_digest(struct wfx_vcpu *v, unsigned int first_reg);
 
 /* siblings.c */

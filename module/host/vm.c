@@ -18,7 +18,7 @@ void wfx_vm_configure(struct wfx_vm *vm, const struct wfx_settings *settings)
 	guard(raw_spinlock_irqsave)(&vm->lock);
 
 	vm->settings = *settings;
-	WRITE_ONCE(vm->generation, vm->generation + 1);
+	bitmap_fill(vm->stale, KVM_MAX_VCPUS);
 }
 
 /* As for wfx_vm_configure() */
@@ -28,7 +28,7 @@ void wfx_vm_override(struct wfx_vm *vm, enum kvm_wfx_insn insn,
 	guard(raw_spinlock_irqsave)(&vm->lock);
 
 	vm->overrides[insn] = *overrides;
-	WRITE_ONCE(vm->generation, vm->generation + 1);
+	bitmap_fill(vm->stale, KVM_MAX_VCPUS);
 }
 
 static enum wfx_trap_mode mode_of(struct wfx_vm *vm, struct wfx_vcpu *v, enum kvm_wfx_insn insn,
@@ -39,7 +39,7 @@ static enum wfx_trap_mode mode_of(struct wfx_vm *vm, struct wfx_vcpu *v, enum kv
 	return mode == WFX_INHERIT ? inherited : mode;
 }
 
-/* With a copy, one callback sees one set of settings, less those of missing parts */
+/* With a copy, one callback sees one set of settings */
 void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 {
 	struct wfx_settings set;
@@ -48,11 +48,9 @@ void wfx_copy_settings(struct wfx_vm *vm, struct wfx_vcpu *v)
 		set = vm->settings;
 		set.wfe = mode_of(vm, v, KVM_WFX_WFE, set.wfe);
 		set.wfi = mode_of(vm, v, KVM_WFX_WFI, set.wfi);
-		v->generation = vm->generation;
+		clear_bit(vcpu_of(v)->vcpu_idx, vm->stale);
 	}
 
-	if (!(wfx_parts & KVM_WFX_PART_HINTS))
-		set.pv = 0;
 	/* pKVM keeps the registers to itself after an exit for an interrupt */
 	if (is_protected_kvm_enabled())
 		set.sample_ns = 0;

@@ -117,7 +117,7 @@ static bool rests(const struct wfx_memory *m, const struct wfx_view *view, bool 
 {
 	const struct wfx_settings *set = &m->set;
 
-	if (set->pv || set->spin_ns > 0 || set->wfi > WFX_TRAP_AUTO)
+	if (set->spin_ns > 0 || set->wfi > WFX_TRAP_AUTO)
 		return false;
 	if (set->wfe == WFX_TRAP_STOCK)
 		return set->wfi == WFX_TRAP_STOCK && set->yield == WFX_BY_STOCK && !set->defer_ns;
@@ -148,6 +148,6 @@ void wfx_plan_entry(struct wfx_memory *m, const struct wfx_view *view, struct wf
 	entry->quiet_halts = idled && !wanted;
 
 	/* An untrapped WFI, and a guest that polls, have to stop as soon as a task arrives */
-	entry->quiet = !wfx_has(view, LACKING) && !m->pressure && !m->set.pv &&
-		       !m->doze.probed_at && entry->reason[WFX_WFI] != WFX_SHORT_IDLE;
+	entry->quiet = !wfx_has(view, LACKING) && !m->pressure && !m->doze.probed_at &&
+		       entry->reason[WFX_WFI] != WFX_SHORT_IDLE;
 }

@@ -22,7 +22,7 @@ struct wfx_settings {
 	enum wfx_trap_mode wfe, wfi;
 	enum wfx_yield yield;
 	int spin_ns;
-	u32 park_ns, defer_ns, pv;
+	u32 park_ns, defer_ns;
 	int sample_ns;
 };
 
@@ -105,6 +105,11 @@ struct wfx_wait {
 	unsigned long facts;
 	bool slow, spinning;
 };
+
+/* A halt is a wait with this key. These facts are found once for a trap or a sample. */
+#define WFX_HALT_KEY	2
+#define WFX_WAIT_FACTS	(FACT(WORD) | FACT(KICK) | FACT(IDLE) | FACT(SAMPLED) | FACT(DIRECT) | \
+			 FACT(OVER))
 
 static inline bool wfx_is_unread(const struct wfx_wait *w)
 {

@@ -234,7 +234,8 @@ struct wfx_action wfx_decide_halt(struct wfx_memory *m, const struct wfx_view *v
 		return (struct wfx_action){ WFX_PARK, WFX_RULE_DOZE, .ns = m->set.park_ns };
 
 	m->turn.queued = 0;
-	m->wait.key = 0;
+	m->wait.key = wfx_has(view, IRQ) ? 0 : WFX_HALT_KEY;
+	m->wait.start = view->now;
 
 	return (struct wfx_action){ WFX_RESUME, WFX_RULE_WORK };
 }

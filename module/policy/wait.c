@@ -44,6 +44,7 @@ bool wfx_wait_end(struct wfx_memory *m, const struct wfx_view *view, bool called
 	bool over = wfx_has(view, OVER);
 
 	m->wait.at = view->now;
+	m->wait.facts &= FACT(WORD) | FACT(KICK) | FACT(USER);
 	if (over || called)
 		m->wait.key = 0;
 	if (over)

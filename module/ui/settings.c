@@ -89,7 +89,7 @@ static void publish(struct wfx_device *d)
 	wfx_vm_configure(&d->vm, &(struct wfx_settings){
 		.wfe = k[WFX_WFE_TRAP], .wfi = k[WFX_WFI_TRAP], .yield = k[WFX_YIELD],
 		.spin_ns = k[WFX_SPIN_NS], .park_ns = k[WFX_PARK_NS],
-		.defer_ns = k[WFX_DEFER_NS], .pv = k[WFX_PV], .sample_ns = k[WFX_SAMPLE_NS],
+		.defer_ns = k[WFX_DEFER_NS], .sample_ns = k[WFX_SAMPLE_NS],
 	});
 }
 
