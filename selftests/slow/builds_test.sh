@@ -62,7 +62,7 @@ objects_of()
 		# Only the architecture's Makefile knows how to build these.
 		[[ $file != virt/* ]] || file=arch/${arch[0]#*=}/kvm/../../../$file
 		[[ $file != *.[cS] ]] || echo "${file%.?}.o"
-	done
+	done | sort -u
 }
 
 # builds OPTION=y|n...
