@@ -2,7 +2,7 @@
 #
 # Builds wfxctl and libvirt's hook. It needs libbpf, expat, inih, clang and bpftool.
 #
-#   make [OUTPUT=<dir>] [CROSS_COMPILE=<prefix>]
+#   make [OUTPUT=<dir>] [CROSS_COMPILE=<prefix>] [STATIC=1]
 #   make ... install [DESTDIR=<dir>] [PREFIX=<dir>] [SYSCONFDIR=<dir>]
 
 OUTPUT ?= build
@@ -20,11 +20,13 @@ endif
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
+override LDFLAGS += $(if $(STATIC),-static-pie)
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wstrict-prototypes -Wshadow
 cflags = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -isystem $(OUTPUT) -MMD -MP \
 	$(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
 objects = $(patsubst %.c,$(OUTPUT)/%.o,$(filter-out %.bpf.c,$(wildcard $1)))
+sampling := $(call objects,lib/exits.c lib/sample.c)
 lib := $(call objects,lib/*.c config/*.c $(addprefix libvirt/,domain.c metadata.c state.c))
 wfxctl := $(call objects,*.c compare/*.c doctor/*.c place/*.c trace/*.c)
 hook := $(call objects,libvirt/guard.c libvirt/hook.c)
@@ -32,9 +34,9 @@ hook := $(call objects,libvirt/guard.c libvirt/hook.c)
 all: $(OUTPUT)/wfxctl $(OUTPUT)/libvirt-hook
 
 $(OUTPUT)/wfxctl: $(wfxctl) $(lib)
-	$(CC) $(LDFLAGS) -o $@ $^ -lbpf -lexpat -linih
+	$(CC) $(LDFLAGS) -o $@ $^ -lbpf $(if $(STATIC),-lelf -lz -lzstd) -lexpat -linih
 
-$(OUTPUT)/libvirt-hook: $(hook) $(lib)
+$(OUTPUT)/libvirt-hook: $(hook) $(filter-out $(sampling),$(lib))
 	$(CC) $(LDFLAGS) -o $@ $^ -lexpat -linih
 
 $(OUTPUT)/%.o: %.c Makefile ../debian/changelog
@@ -42,13 +44,15 @@ $(OUTPUT)/%.o: %.c Makefile ../debian/changelog
 	$(CC) $(cflags) -c -o $@ $<
 
 $(OUTPUT)/trace/trace.o: $(OUTPUT)/probes.skel.h
+$(OUTPUT)/lib/exits.o: $(OUTPUT)/exits.skel.h
 
-$(OUTPUT)/probes.skel.h: trace/probes.bpf.c trace/maps.h
+vpath %.bpf.c lib trace
+$(OUTPUT)/%.skel.h: %.bpf.c lib/exits.h trace/maps.h
 	@mkdir -p $(@D)
 	$(CLANG) --target=bpfel -O2 -g -Wall -Werror -D__TARGET_ARCH_arm64 \
-		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $(@D)/probes.dwarf.o $<
-	$(BPFTOOL) gen object $(@D)/probes.bpf.o $(@D)/probes.dwarf.o
-	$(BPFTOOL) gen skeleton $(@D)/probes.bpf.o >$@
+		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $(@D)/$*.dwarf.o $<
+	$(BPFTOOL) gen object $(@D)/$*.bpf.o $(@D)/$*.dwarf.o
+	$(BPFTOOL) gen skeleton $(@D)/$*.bpf.o >$@
 
 root = $(DESTDIR)$(PREFIX)
 
@@ -74,7 +78,7 @@ install: all
 
 clean:
 	$(RM) $(foreach o,$(lib) $(wfxctl) $(hook),$o $(o:.o=.d)) \
-		$(addprefix $(OUTPUT)/,wfxctl libvirt-hook probes.skel.h probes.bpf.o probes.dwarf.o)
+		$(addprefix $(OUTPUT)/,wfxctl libvirt-hook *.skel.h *.bpf.o *.dwarf.o)
 
 -include $(patsubst %.o,%.d,$(lib) $(wfxctl) $(hook))
 

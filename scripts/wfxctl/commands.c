@@ -64,12 +64,13 @@ const struct command commands[] = {
 	  "histograms of waits, who yields to whom, and where guests wait (BPF)",
 	  "FILE is the guest's System.map, or a copy of its /proc/kallsyms.",
 	  { "trace --duration 10 --map System.map web1" } },
-	{ "doctor", cmd_doctor, "", 0, 1, "[VM]",
-	  "check the host and its VMs, or say what the policy does for one",
+	{ "doctor", cmd_doctor, "d", 0, 1, "[--duration TIME] [VM]",
+	  "check the host and its VMs, or say what the policy does or would do for one",
 	  "Advice comes with the command that mends the fault. It fails if it gives any, or if\n"
-	  "the file has a mistake. A note is no failure. With a VM, it watches that for a second\n"
-	  "instead, and says what the policy did, or what keeps it from helping.",
-	  { "doctor", "doctor db1" } },
+	  "the file has a mistake. A note is no failure. With a VM, it watches that for TIME (1)\n"
+	  "instead, and says what the policy did, or what keeps it from helping. Without the\n"
+	  "module, on any kernel, it says how much kvm-wfx and homes would help each VM.",
+	  { "doctor", "doctor db1", "doctor --duration 60" } },
 	{}
 };
 

@@ -240,8 +240,10 @@ int cmd_list(const struct options *opts)
 {
 	struct config config;
 
-	if (!opts->profiles)
+	if (!opts->profiles) {
+		allow_stock(false);
 		return show("all", opts->json, 0);
+	}
 	if (opts->json) {
 		complain("--profiles does not go with --json");
 		return EXIT_USAGE;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/exits.h"
 #include "lib/units.h"
 #include "wfxctl.h"
 
@@ -81,6 +82,18 @@ bool parse_pace(const struct options *opts, uint64_t *interval_ns, uint64_t *cou
 
 	return (opts->nr_args < 1 || parse_period("the interval", opts->args[0], interval_ns)) &&
 	       (opts->nr_args < 2 || parse_count("the count", opts->args[1], count));
+}
+
+bool allow_stock(bool watches)
+{
+	if (!vms_allow_stock())
+		return false;
+
+	if (watches)
+		exits_watch();
+	complain("note: the kvm_wfx module is not loaded, so this shows only what KVM itself tells");
+
+	return true;
 }
 
 static bool take_option(struct options *opts, int letter)

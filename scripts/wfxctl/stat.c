@@ -99,8 +99,12 @@ static void print_growth(const struct sample *sample, const struct sample *earli
 		const struct vm_sample *s = &sample->of[i], *old = sample_find(earlier, s);
 
 		printf("%-10s", s->vm->id);
-		for (c = columns; c < end; c++)
-			printf(" %8" PRIu64, growth(column_of(old, c), column_of(s, c)));
+		for (c = columns; c < end; c++) {
+			if (sample_has(s, *c->sum_of))
+				printf(" %8" PRIu64, growth(column_of(old, c), column_of(s, c)));
+			else
+				printf(" %8s", "-");
+		}
 		putchar(' ');
 		print_vm_name(s->vm);
 		putchar('\n');
@@ -150,6 +154,7 @@ int cmd_stat(const struct options *opts)
 	if (opts->prometheus)
 		return export_metrics(opts->vm, opts->output);
 
+	allow_stock(interval_ns);
 	if (sample_take(&sample, opts->vm, true))
 		return EXIT_FAILURE;
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* top: VMs and vCPUs, ranked by the CPU time that they waste in waits */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/exits.h"
 #include "place/census.h"
 #include "wfxctl.h"
 
@@ -35,7 +37,7 @@ static const struct column {
 
 struct row {
 	const struct vm *vm;
-	/* A VM's number of vCPUs, or a vCPU's index */
+	/* A VM's number of vCPUs, or a vCPU's index or, without the module, its thread */
 	size_t number;
 	double per_second[NR_VCPU_COUNTERS + 1];
 };
@@ -53,26 +55,43 @@ static struct row *add_row(struct table *table, const struct vm *vm, size_t numb
 	return &table->row[table->count - 1];
 }
 
+/* Without the module or BPF, KVM counts exits for a whole VM, and nobody sees it spin */
+static void mark_unknown(double *rate, const struct vm_sample *s, const struct vm_sample *earlier,
+			 double seconds)
+{
+	static const char *const names[] = { [WFE_EXITS] = "wfe_exits", [WFI_EXITS] = "wfi_exits" };
+
+	rate[SPUN_NS] = NAN;
+	for (int c = WFE_EXITS; c <= WFI_EXITS; c++) {
+		rate[c] = !earlier || !sample_has(s, names[c]) ? NAN :
+			  growth(sample_counter(earlier, names[c]), sample_counter(s, names[c])) / seconds;
+	}
+}
+
 static void add_vm(struct table *vms, struct table *vcpus, const struct vm_sample *s,
 		   const struct vm_sample *earlier, double seconds)
 {
-	struct row *total = add_row(vms, s->vm, s->nr_vcpus);
+	bool is_stock = s->vm->is_stock, is_blind = is_stock && !exits_are_watched();
+	struct row *total = add_row(vms, s->vm, is_stock ? s->vm->vcpus : s->nr_vcpus);
 
 	for (size_t i = 0; i < s->nr_vcpus; i++) {
-		double *rate = add_row(vcpus, s->vm, i)->per_second;
-
+		double *rate = add_row(vcpus, s->vm, is_stock ? (size_t)s->vcpu[i].tid : i)->per_second;
 		/* A VM that the module has just found may have a long past */
-		if (!earlier || i >= earlier->nr_vcpus)
-			continue;
+		bool is_new = !earlier || i >= earlier->nr_vcpus ||
+			      (is_stock && earlier->vcpu[i].tid != s->vcpu[i].tid);
 
-		for (int c = 0; c < NR_VCPU_COUNTERS; c++)
+		for (int c = 0; !is_new && c < NR_VCPU_COUNTERS; c++)
 			rate[c] = growth(earlier->vcpu[i].value[c], s->vcpu[i].value[c]) / seconds;
 		rate[LOST_NS] = rate[RUN_DELAY_NS] + rate[PARKED_NS];
 
 		for (int c = 0; c <= LOST_NS; c++)
 			total->per_second[c] += rate[c];
+		if (is_blind)
+			mark_unknown(rate, s, NULL, seconds);
 	}
 
+	if (is_blind)
+		mark_unknown(total->per_second, s, earlier, seconds);
 	if (earlier)
 		total->per_second[CPU_NS] = growth(earlier->cpu_ns, s->cpu_ns) / seconds;
 }
@@ -82,7 +101,7 @@ static int compare_rows(const void *left, const void *right, void *counter)
 	const struct row *a = left, *b = right;
 	double x = a->per_second[*(int *)counter], y = b->per_second[*(int *)counter];
 
-	if (x == y) {
+	if (x == y || isunordered(x, y)) {
 		x = a->per_second[LOST_NS];
 		y = b->per_second[LOST_NS];
 	}
@@ -109,7 +128,7 @@ static void print_table(struct table *table, const struct census *census, int co
 	if (table->count)
 		qsort_r(table->row, table->count, sizeof(*table->row), compare_rows, &counter);
 
-	printf("\n%-10s %5s", "VM", census ? "VCPUS" : "VCPU");
+	printf("\n%-10s %5s", "VM", census ? "VCPUS" : module_is_loaded() ? "VCPU" : "TID");
 	for (c = columns; c < end; c++)
 		printf(" %*s", c->scale < 1 ? 7 : 8, c->heading);
 	puts(census ? "  SHARE% HOME    NAME" : " NAME");
@@ -118,9 +137,14 @@ static void print_table(struct table *table, const struct census *census, int co
 		const struct row *row = &table->row[i];
 
 		printf("%-10s %5zu", row->vm->id, row->number);
-		for (c = columns; c < end; c++)
-			printf(c->scale < 1 ? " %7.1f" : " %8.0f",
-			       row->per_second[c->counter] * c->scale);
+		for (c = columns; c < end; c++) {
+			double value = row->per_second[c->counter] * c->scale;
+
+			if (isnan(value))
+				printf(" %*s", c->scale < 1 ? 7 : 8, "-");
+			else
+				printf(c->scale < 1 ? " %7.1f" : " %8.0f", value);
+		}
 		if (census)
 			print_standing(census, row->vm);
 		putchar(' ');
@@ -176,17 +200,20 @@ int cmd_top(const struct options *opts)
 	uint64_t interval_ns = NSEC_PER_SEC, count;
 	struct sample sample, earlier = {};
 	static struct census census;
+	bool is_stock;
 	int status = 0;
 
 	if (!order || !parse_pace(opts, &interval_ns, &count))
 		return EXIT_USAGE;
-	if (sample_take(&sample, opts->vm, false) || census_take(&census))
+
+	is_stock = allow_stock(true);
+	if (sample_take(&sample, opts->vm, is_stock) || census_take(&census))
 		return EXIT_FAILURE;
 
 	catch_stop(isatty(STDOUT_FILENO));
 	for (uint64_t n = 0; n < count && sleep_until(sample.at_ns + interval_ns); n++) {
 		census_measure(&census);
-		status = sample_next(&sample, &earlier, false) ?: census_take(&census);
+		status = sample_next(&sample, &earlier, is_stock) ?: census_take(&census);
 		if (status)
 			break;
 

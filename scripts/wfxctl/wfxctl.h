@@ -67,6 +67,9 @@ int print_help(const struct command *command);
 /* main.c: takes "[interval [count]]", and leaves an interval that is not given */
 bool parse_pace(const struct options *opts, uint64_t *interval_ns, uint64_t *count);
 
+/* main.c: as vms_allow_stock(), and says so. With @watches, exits are counted from now on. */
+bool allow_stock(bool watches);
+
 /* list.c: opens an object, with the members that identify the VM */
 void print_json_identity(const struct vm *vm);
 

@@ -23,8 +23,8 @@ $(OUTPUT)/fuzz-loop: loop.c fuzz.h $(wildcard ../../module/policy/*)
 	mkdir -p $(@D)/corpus-loop
 	printf '\337\77\3\325\2\0\100\271\302\377\377\65' >$(@D)/corpus-loop/isb
 
-$(OUTPUT)/fuzz-wfxctl: wfxctl.c $(wildcard $W/lib/*.c $W/config/*.c) $W/libvirt/metadata.c \
-		$W/trace/symbols.c
+$(OUTPUT)/fuzz-wfxctl: wfxctl.c $(filter-out $W/lib/exits% $W/lib/sample.c, \
+		$(wildcard $W/lib/*.c $W/config/*.c)) $W/libvirt/metadata.c $W/trace/symbols.c
 	$(FUZZ) -I$W -o $@ $^ -lexpat -linih
 	mkdir -p $(@D)/corpus-wfxctl
 	cp ../../Documentation/examples/kvm-wfx.conf $(@D)/corpus-wfxctl

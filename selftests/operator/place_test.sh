@@ -10,9 +10,6 @@
 CGROUPS=/sys/fs/cgroup
 RECORD=/run/kvm-wfx/homes
 HOME_CPUS='[0-3]([-,][0-3])*'
-# PSCI's CPU_ON for vCPUs 1 to 3, and then a loop for all
-ALL_SPIN='\063\000\200\322\140\000\200\122\000\200\270\162\341\003\023\252\242\000\000\020'
-ALL_SPIN=$ALL_SPIN'\002\000\000\324\163\006\000\221\177\022\000\361\041\377\377\124'$LOOP
 mkdir -p /run
 
 # cpus_of VM: the affinities of its vCPUs, each once.
@@ -37,10 +34,10 @@ give()
 # The scheduler gives threads of nice 10 a tenth of the time, while their share counts them whole.
 behind()
 {
-	running behind 4 "$ALL_SPIN"
+	running behind 4 "$ALL_ON$LOOP"
 	a=$id a_pid=$pid
 	awk '{ print $2 }' "$CLASS/$a/vcpu_stats" | xargs renice -n 10 -p
-	running ahead 4 "$ALL_SPIN"
+	running ahead 4 "$ALL_ON$LOOP"
 	b=$id b_pid=$pid
 }
 
@@ -209,11 +206,13 @@ test_some_vcpus_are_left_alone()
 	holds out "^$b .* - +ahead$"
 
 	taskset -pc 0 "$(tid_of 0)" >/dev/null
+	chrt -f -p 1 "$(tid_of 2)" >/dev/null
 	start_placing
 	await test -s $RECORD
 	sleep 0.2
 	grep -q "^$(tid_of 1) " $RECORD
 	if grep -q "^$(tid_of 0) " $RECORD; then die "a pinned vCPU has a home"; fi
+	if grep -q "^$(tid_of 2) " $RECORD; then die "a real-time vCPU has a home"; fi
 	stop_placing
 }
 

@@ -15,6 +15,9 @@ LAST_GOOD=/var/lib/kvm-wfx/last-good.conf
 mkdir -p /var/lib
 # A branch to itself
 LOOP='\000\000\000\024'
+# PSCI's CPU_ON for vCPUs 1 to 3, which go on behind this as the first does
+ALL_ON='\063\000\200\322\140\000\200\122\000\200\270\162\341\003\023\252\242\000\000\020'
+ALL_ON=$ALL_ON'\002\000\000\324\163\006\000\221\177\022\000\361\041\377\377\124'
 
 # expect STATUS COMMAND...: leaves COMMAND's output in $dir/out and $dir/err.
 expect()

@@ -367,7 +367,7 @@ test_no_module_no_permission_bad_usage()
 	done
 
 	rmmod kvm_wfx
-	for command in list 'get vm' 'set all yield=none' stat top trace; do
+	for command in 'get vm' 'set all yield=none' 'stat --prometheus' trace; do
 		# shellcheck disable=SC2086
 		expect 1 wfxctl $command
 		holds err 'module is not loaded'

@@ -2,27 +2,9 @@
 /* doctor VM: what the policy is doing for a VM, or what keeps it from helping */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "../lib/clock.h"
 #include "doctor.h"
-
-/* Less than this many CPUs is not worth a word */
-#define FEW_CPUS	0.05
-
-struct span {
-	const struct vm_sample *from, *to;
-	double ns;
-};
-
-static uint64_t count(const struct span *span, const char *name)
-{
-	return growth(sample_counter(span->from, name), sample_counter(span->to, name));
-}
-
-static double cpus(const struct span *span, const char *name)
-{
-	return count(span, name) / span->ns;
-}
 
 static bool tell_deeds(const struct span *span)
 {
@@ -48,7 +30,7 @@ static bool tell_deeds(const struct span *span)
 		uint64_t sum = 0;
 
 		for (const char *const *name = deed->sum_of; *name; name++)
-			sum += count(span, *name);
+			sum += span_count(span, *name);
 		if (sum)
 			printf("  %s: %" PRIu64 ".\n", deed->text, sum);
 		any |= sum;
@@ -74,30 +56,26 @@ static void tell_hindrances(const struct span *span)
 		  "only yield=waiter reads what a vCPU waits for");
 	hindrance(policy_has(policy, WFX_PARK_NS, "0"), "park_ns=0 lets no waiter sleep");
 	hindrance(policy_has(policy, WFX_SAMPLE_NS, "0"), "sample_ns=0 leaves spins without WFE");
-	hindrance(count(span, "wait_fallback") > count(span, "wait_recognised"),
+	hindrance(span_count(span, "wait_fallback") > span_count(span, "wait_recognised"),
 		  "most of its waits cannot be read");
-	hindrance(count(span, "defer_refused") > count(span, "defer_granted"),
+	hindrance(span_count(span, "defer_refused") > span_count(span, "defer_granted"),
 		  "its critical sections outlast defer_ns");
-	hindrance(cpus(span, "throttled_ns") >= FEW_CPUS,
+	hindrance(span_cpus(span, "throttled_ns") >= FEW_CPUS,
 		  "cpu.max throttles it, and no policy can run a throttled vCPU");
 }
 
 static void tell(const struct span *span)
 {
-	double used = cpus(span, "cpu_ns"), spun = cpus(span, "spun_ns");
-	double lacked = cpus(span, "run_delay_ns") + cpus(span, "parked_ns");
+	double used = span_cpus(span, "cpu_ns"), spun = span_cpus(span, "spun_ns");
+	double lacked = span_cpus(span, "run_delay_ns") + span_cpus(span, "parked_ns");
 	bool acted;
 
-	printf("VM %s (", span->to->vm->id);
-	print_vm_name(span->to->vm);
-	printf("), over %.1f s:\n", span->ns / 1e9);
-	printf("  It used %.2f CPUs, and its vCPUs went without another %.2f.\n", used, lacked);
 	if (spun)
 		printf("  Of its CPU time, %.0f%% went to spinning.\n",
 		       spun < used ? 100 * spun / used : 100);
 
 	acted = tell_deeds(span);
-	if (lacked < FEW_CPUS && cpus(span, "throttled_ns") < FEW_CPUS) {
+	if (lacked < FEW_CPUS && span_cpus(span, "throttled_ns") < FEW_CPUS) {
 		puts("  Its vCPUs seldom lack a CPU, so there is little for a policy to gain.");
 		return;
 	}
@@ -107,7 +85,7 @@ static void tell(const struct span *span)
 	tell_hindrances(span);
 }
 
-int explain(const char *which)
+int explain(const char *which, uint64_t ns)
 {
 	struct sample sample, earlier = {};
 	int status;
@@ -115,13 +93,12 @@ int explain(const char *which)
 	if (sample_take(&sample, which, true))
 		return EXIT_FAILURE;
 
-	sleep(1);
+	sleep_until(sample.at_ns + ns);
 	status = sample_next(&sample, &earlier, true);
 	for (size_t i = 0; !status && i < sample.count; i++) {
-		struct span span = { sample_find(&earlier, &sample.of[i]), &sample.of[i],
-				     sample.at_ns - earlier.at_ns };
+		struct span span;
 
-		if (span.from)
+		if (span_begin(&span, &earlier, &sample, i))
 			tell(&span);
 	}
 	sample_free(&earlier);

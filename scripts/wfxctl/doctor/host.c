@@ -37,7 +37,7 @@ static char *read_kernel_log(void)
 	return log;
 }
 
-static bool report_kernel(bool loaded)
+static void report_kernel(bool loaded)
 {
 	char *symbols = loaded ? NULL : read_text(AT_FDCWD, "/proc/kallsyms");
 	bool patched = loaded || (symbols && strstr(symbols, " kvm_wfx_register\n"));
@@ -51,8 +51,6 @@ static bool report_kernel(bool loaded)
 	printf("module:      %s\n", loaded ? "loaded" :
 	       symbols && !patched ? "NOT loaded" : "NOT loaded; run 'modprobe kvm_wfx'");
 	free(symbols);
-
-	return loaded;
 }
 
 /* The module knows. Without it there is only the log, which forgets. */
@@ -91,9 +89,17 @@ static void report_gic(const char *log)
 		{ "GICv4 support enabled", ", with GICv4 direct injection" },
 		{ NULL, "" },
 	};
+	static const struct clue traps[] = {
+		{ "GICV region size/alignment is unsafe", "its registers do not fill whole pages" },
+		{ "GICv3 sysreg trapping enabled", "an erratum or a boot parameter asks for it" },
+		{}
+	};
 	char *interrupts = read_text(AT_FDCWD, "/proc/interrupts");
 
 	printf("GIC:         %s%s\n", first_clue(interrupts, chips), first_clue(log, extras));
+	if (first_clue(log, traps))
+		printf("note: the GIC's CPU interface traps, as %s; a guest's interrupts and IPIs cost more\n",
+		       first_clue(log, traps));
 	free(interrupts);
 }
 
@@ -202,23 +208,25 @@ static int report_file(struct config *config)
 	return status;
 }
 
-static int check_host(void)
+static int check_host(uint64_t ns)
 {
 	char *log = read_kernel_log();
-	bool ready, defers, not_lazy;
+	bool loaded = module_is_loaded(), has_kvm, defers, not_lazy;
 	struct config config;
 	int status, fault;
 
-	ready = report_kernel(module_is_loaded());
+	report_kernel(loaded);
 	defers = report_parts();
-	ready &= report_kvm(log);
+	has_kvm = report_kvm(log);
 	report_gic(log);
 	not_lazy = report_preemption(log);
 	report_boot_parameters();
 	free(log);
 
 	fault = report_file(&config);
-	status = ready ? advise(&config, defers && not_lazy) : EXIT_FAILURE;
+	status = loaded && has_kvm ? advise(&config, defers && not_lazy) : EXIT_FAILURE;
+	if (!loaded && has_kvm && !fflush(stdout))
+		forecast("all", ns);
 	config_free(&config);
 
 	return fault ?: status;
@@ -226,5 +234,11 @@ static int check_host(void)
 
 int cmd_doctor(const struct options *opts)
 {
-	return opts->nr_args ? explain(opts->args[0]) : check_host();
+	uint64_t ns = opts->duration_ns ?: NSEC_PER_SEC;
+	bool is_stock = vms_allow_stock();
+
+	if (!opts->nr_args)
+		return check_host(ns);
+
+	return is_stock ? forecast(opts->args[0], ns) : explain(opts->args[0], ns);
 }

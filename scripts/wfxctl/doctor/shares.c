@@ -6,7 +6,7 @@
 #define LOOK_NS		(500 * NSEC_PER_MSEC)
 #define WELL_UNDER	0.7
 /* A loss of fewer CPUs is not worth a service */
-#define FEW_CPUS	0.25
+#define LEAST_LOSS	0.25
 
 void check_shares(void)
 {
@@ -23,7 +23,7 @@ void check_shares(void)
 	for_each_vm(vm, &c.vms) {
 		struct standing s = census_standing(&c, vm);
 
-		if (helps && s.got < WELL_UNDER * s.share && s.share - s.got >= FEW_CPUS)
+		if (helps && s.got < WELL_UNDER * s.share && s.share - s.got >= LEAST_LOSS)
 			give_advice(vm, format("systemctl enable --now kvm-wfx-place"),
 				    "has work for its share of %.2f CPUs, but gets %.2f",
 				    s.share, s.got);

@@ -25,17 +25,26 @@ double cgroup_quota(const char *dir)
 	return period ? quota / period : 0;
 }
 
-char *cgroup_of(pid_t tid)
+char *cgroup_name(pid_t tid)
 {
 	char *path = format("/proc/%d/cgroup", tid), *text = read_text(AT_FDCWD, path);
-	char *rest = text, *line, *dir = NULL;
+	char *rest = text, *line, *name = NULL;
 
-	while (!dir && (line = strsep(&rest, "\n"))) {
+	while (!name && (line = strsep(&rest, "\n"))) {
 		if (!strncmp(line, UNIFIED "/", strlen(UNIFIED "/")))
-			dir = format(CGROUP_ROOT "%s", line + strlen(UNIFIED));
+			name = must(strdup(line + strlen(UNIFIED)));
 	}
 	free(text);
 	free(path);
+
+	return name;
+}
+
+char *cgroup_of(pid_t tid)
+{
+	char *name = cgroup_name(tid), *dir = name ? format(CGROUP_ROOT "%s", name) : NULL;
+
+	free(name);
 
 	return dir;
 }

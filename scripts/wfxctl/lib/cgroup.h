@@ -9,7 +9,8 @@
 
 #define CGROUP_ROOT	"/sys/fs/cgroup"
 
-/* The directory of its cgroup, for the caller to free; or NULL */
+/* Its cgroup's path from the root, and its directory, for the caller to free; or NULL */
+char *cgroup_name(pid_t tid);
 char *cgroup_of(pid_t tid);
 
 /*

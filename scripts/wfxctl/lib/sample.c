@@ -10,10 +10,41 @@
 
 #include "cgroup.h"
 #include "clock.h"
+#include "exits.h"
 #include "sample.h"
+#include "stock.h"
 #include "util.h"
 
-void parse_vcpu_stats(struct vm_sample *s, char *text)
+/* From /proc/<tid>/schedstat */
+static void read_schedstat(pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns)
+{
+	char *path = format("/proc/%d/schedstat", tid), *text = read_text(AT_FDCWD, path), *rest;
+
+	*cpu_ns = strtoull(text ?: "", &rest, 10);
+	*run_delay_ns = strtoull(rest, NULL, 10);
+	free(text);
+	free(path);
+}
+
+static void read_stock_vcpus(struct vm_sample *s)
+{
+	pid_t *tids = stock_vcpu_threads(s->vm->pid, &s->nr_vcpus);
+
+	s->vcpu = must(calloc(s->nr_vcpus + 1, sizeof(*s->vcpu)));
+	for (size_t i = 0; i < s->nr_vcpus; i++) {
+		struct exits exits = exits_of(tids[i]);
+		uint64_t *value = s->vcpu[i].value;
+
+		s->vcpu[i].tid = tids[i];
+		read_schedstat(tids[i], &value[CPU_NS], &value[RUN_DELAY_NS]);
+		value[WFE_EXITS] = exits.wfe;
+		value[WFI_EXITS] = exits.wfi;
+		value[SPUN_NS] = exits.spun_ns;
+	}
+	free(tids);
+}
+
+static void parse_vcpu_stats(struct vm_sample *s, char *text)
 {
 	char *rest = text, *line;
 
@@ -32,8 +63,14 @@ void parse_vcpu_stats(struct vm_sample *s, char *text)
 
 int read_vcpus(struct vm_sample *s)
 {
-	char *text = read_text(s->vm->dir, "vcpu_stats");
+	char *text;
 
+	if (s->vm->is_stock) {
+		read_stock_vcpus(s);
+		return 0;
+	}
+
+	text = read_text(s->vm->dir, "vcpu_stats");
 	if (!text)
 		return errno;
 
@@ -45,19 +82,14 @@ int read_vcpus(struct vm_sample *s)
 
 static void read_cpu_times(struct vm_sample *s)
 {
+	uint64_t run_delay_ns;
 	clockid_t clock;
 
 	if (!clock_getcpuclockid(s->vm->pid, &clock))
 		s->cpu_ns = clock_ns(clock);
 
-	for (size_t i = 0; i < s->nr_vcpus; i++) {
-		char *path = format("/proc/%d/schedstat", s->vcpu[i].tid);
-		char *text = read_text(AT_FDCWD, path);
-
-		s->vcpu[i].value[CPU_NS] = text ? strtoull(text, NULL, 10) : 0;
-		free(text);
-		free(path);
-	}
+	for (size_t i = 0; i < s->nr_vcpus; i++)
+		read_schedstat(s->vcpu[i].tid, &s->vcpu[i].value[CPU_NS], &run_delay_ns);
 }
 
 static void read_throttled_times(struct vm_sample *s)
@@ -96,6 +128,27 @@ static void add_counter(struct vm_sample *s, const char *name, uint64_t value)
 	s->counter[s->nr_counters - 1] = (struct counter){ must(strdup(name)), value };
 }
 
+/* Lockdown closes KVM's own counter, and leaves what BPF has seen */
+static void add_exits(struct vm_sample *s, const char *name, const char *file,
+		      enum vcpu_counter counter)
+{
+	char *text = read_text(s->vm->dir, file);
+
+	if (text || exits_are_watched())
+		add_counter(s, name, text ? strtoull(text, NULL, 10) : sum_of(s, counter));
+	free(text);
+}
+
+static int read_stock_counters(struct vm_sample *s)
+{
+	if (exits_are_watched())
+		add_counter(s, "spun_ns", sum_of(s, SPUN_NS));
+	add_exits(s, "wfe_exits", "wfe_exit_stat", WFE_EXITS);
+	add_exits(s, "wfi_exits", "wfi_exit_stat", WFI_EXITS);
+
+	return 0;
+}
+
 /* Returns 0 or an errno */
 static int read_counters(struct vm_sample *s)
 {
@@ -121,10 +174,6 @@ static int read_counters(struct vm_sample *s)
 		free(entries[i]);
 	}
 	free(entries);
-
-	add_counter(s, "run_delay_ns", sum_of(s, RUN_DELAY_NS));
-	add_counter(s, "cpu_ns", s->cpu_ns);
-	add_counter(s, "throttled_ns", sum_of(s, THROTTLED_NS));
 
 	/* A directory that is being removed lists only some of its files */
 	return error ? error : faccessat(s->vm->dir, "stats/wfe_exits", F_OK, 0) ? errno : 0;
@@ -152,7 +201,10 @@ static int sample_add(struct sample *sample, const struct vm *vm, bool counters)
 	}
 	if (!error && counters) {
 		file = "stats";
-		error = read_counters(&s);
+		error = vm->is_stock ? read_stock_counters(&s) : read_counters(&s);
+		add_counter(&s, "run_delay_ns", sum_of(&s, RUN_DELAY_NS));
+		add_counter(&s, "cpu_ns", s.cpu_ns);
+		add_counter(&s, "throttled_ns", sum_of(&s, THROTTLED_NS));
 	}
 
 	if (!error) {
@@ -227,12 +279,24 @@ const struct vm_sample *sample_find(const struct sample *sample, const struct vm
 	return NULL;
 }
 
-uint64_t sample_counter(const struct vm_sample *vm, const char *name)
+static const struct counter *find_counter(const struct vm_sample *vm, const char *name)
 {
 	for (size_t i = 0; i < vm->nr_counters; i++) {
 		if (!strcmp(vm->counter[i].name, name))
-			return vm->counter[i].value;
+			return &vm->counter[i];
 	}
 
-	return 0;
+	return NULL;
+}
+
+bool sample_has(const struct vm_sample *vm, const char *name)
+{
+	return find_counter(vm, name);
+}
+
+uint64_t sample_counter(const struct vm_sample *vm, const char *name)
+{
+	const struct counter *counter = find_counter(vm, name);
+
+	return counter ? counter->value : 0;
 }

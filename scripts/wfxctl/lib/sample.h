@@ -39,7 +39,7 @@ struct vm_sample {
 	size_t nr_vcpus;
 	/* Of the VMM's whole process */
 	uint64_t cpu_ns;
-	/* All of stats/, and run_delay_ns, cpu_ns and throttled_ns */
+	/* All of stats/, or what is known of that without the module; and run_delay_ns, cpu_ns and throttled_ns */
 	struct counter *counter;
 	size_t nr_counters;
 };
@@ -53,8 +53,6 @@ struct sample {
 
 /* Fills in the columns of @s->vm's vCPUs, for the caller to free. Returns 0 or an errno. */
 int read_vcpus(struct vm_sample *s);
-/* The same from the @text of its vcpu_stats, which this spoils */
-void parse_vcpu_stats(struct vm_sample *s, char *text);
 
 /* As vms_find(). Without @counters, only the vCPUs are read. */
 int sample_take(struct sample *sample, const char *which, bool counters);
@@ -67,6 +65,7 @@ int sample_again(struct sample *sample, const struct vms *vms, bool counters);
 int sample_next(struct sample *sample, struct sample *earlier, bool counters);
 
 const struct vm_sample *sample_find(const struct sample *sample, const struct vm_sample *vm);
+bool sample_has(const struct vm_sample *vm, const char *name);
 uint64_t sample_counter(const struct vm_sample *vm, const char *name);
 
 /* A thread takes its run-queue delay along when it exits, so that one can shrink */

@@ -153,6 +153,22 @@ bool find_number(const char *text, const char *name, uint64_t *number)
 	return false;
 }
 
+uint64_t thread_stat(pid_t tid, int place)
+{
+	char *path = format("/proc/%d/task/%d/stat", tid, tid), *text = read_text(AT_FDCWD, path);
+	/* The name is the second field, and can have spaces */
+	char *field = text ? strrchr(text, ')') : NULL;
+	uint64_t number;
+
+	for (int i = 2; field && i < place; i++)
+		field = strchr(field + 1, ' ');
+	number = field ? strtoull(field, NULL, 10) : 0;
+	free(text);
+	free(path);
+
+	return number;
+}
+
 int write_text(int dir, const char *name, const char *text)
 {
 	int ret, fd = openat(dir, name, O_WRONLY | O_CLOEXEC);

@@ -50,6 +50,9 @@ bool replace_file(const char *path, mode_t mode, const char *data, size_t size);
 /* The number behind @name at the start of a line of @text; or false */
 bool find_number(const char *text, const char *name, uint64_t *number);
 
+/* A number in /proc/<tid>/stat, by its place in proc_pid_stat(5); 0 if the thread has gone */
+uint64_t thread_stat(pid_t tid, int place);
+
 /* Returns 0 or a negative errno */
 int write_text(int dir, const char *name, const char *text);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,13 +10,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cgroup.h"
 #include "escape.h"
+#include "stock.h"
 #include "util.h"
 #include "vm.h"
 
 #define INITIAL_PID_NS_INODE	0xeffffffc
 #define NO_MODULE		"the kvm_wfx module is not loaded; see 'wfxctl doctor'"
 #define OLD_MODULE		"the loaded module is older than wfxctl; reload kvm_wfx"
+
+static bool on_stock;
+
+bool vms_allow_stock(void)
+{
+	on_stock = !module_is_loaded();
+
+	return on_stock;
+}
+
+static const char *vms_dir(void)
+{
+	return on_stock ? KVM_DEBUGFS : CLASS_DIR;
+}
 
 bool vm_has_gone(int error)
 {
@@ -25,13 +42,14 @@ bool vm_has_gone(int error)
 int vm_complain(const struct vm *vm, const char *file, int error)
 {
 	if (vm_has_gone(error))
-		return complain("VM %s has gone, or the module was unloaded", vm->id);
+		return complain("VM %s has gone%s", vm->id,
+				on_stock ? "" : ", or the module was unloaded");
 
 	/* Even root cannot write what sysfs has as read-only */
 	if (error == EACCES && !geteuid() && !strcmp(file, "writers"))
 		return complain(OLD_MODULE);
 
-	return complain("%s/%s/%s: %s%s", CLASS_DIR, vm->id, file, strerror(error),
+	return complain("%s/%s/%s: %s%s", vms_dir(), vm->id, file, strerror(error),
 			error == EACCES ? "; run this as root" : "");
 }
 
@@ -115,13 +133,15 @@ bool read_key(int dir, int key, struct policy *policy)
 	return true;
 }
 
-/* These two return the file that could not be read, with errno set, or NULL */
+/* These three return the file that could not be read, with errno set, or NULL */
 static const char *vm_identify(struct vm *vm)
 {
 	if (vm->dir < 0)
 		return "";
 
-	vm->cgroup = read_text(vm->dir, "cgroup");
+	vm->is_stock = on_stock;
+	vm->cgroup = on_stock ? cgroup_name(vm->pid) ?: must(strdup("")) :
+				read_text(vm->dir, "cgroup");
 	/* One VM in a cgroup with an overlong path must not hide the others */
 	if (!vm->cgroup && errno == E2BIG)
 		vm->cgroup = must(strdup(""));
@@ -133,8 +153,27 @@ static const char *vm_identify(struct vm *vm)
 	return NULL;
 }
 
+static const char *read_stock(struct vm *vm)
+{
+	char *process = format("/proc/%d", vm->pid);
+	struct stat owner = {};
+
+	for (int key = 0; key < WFX_NR_KEYS; key++)
+		policy_put(&vm->policy, key, mainline_value(key));
+	vm->writers = must(strdup(""));
+	vm->vcpus = stock_count_vcpus(vm->pid);
+	vm->comm = stat(process, &owner) ? NULL : read_text_in(process, "comm");
+	vm->uid = owner.st_uid;
+	free(process);
+
+	return vm->comm && !faccessat(vm->dir, "exits", F_OK, 0) ? NULL : "exits";
+}
+
 static const char *vm_read(struct vm *vm)
 {
+	if (on_stock)
+		return read_stock(vm);
+
 	for (int key = 0; key < WFX_NR_KEYS; key++) {
 		if (!read_key(vm->dir, key, &vm->policy))
 			return wfx_key_name(key);
@@ -213,8 +252,9 @@ static bool is_number(const char *text)
 /* Only if it answers to @which */
 static int vms_add(struct vms *vms, const char *id, const char *which)
 {
-	struct vm vm = { .id = must(strdup(id)), .pid = atoi(id) };
-	char *path = format("%s/%s", CLASS_DIR, id);
+	struct vm vm = { .id = on_stock ? format("%d-0", atoi(id)) : must(strdup(id)),
+			 .pid = atoi(id) };
+	char *path = format("%s/%s", vms_dir(), id);
 	const char *failed;
 	int ret = 0;
 
@@ -253,14 +293,19 @@ static void allow_many_files(void)
 
 static int is_vm(const struct dirent *entry)
 {
-	return entry->d_name[0] != '.';
+	return isdigit((unsigned char)*entry->d_name);
 }
 
 static int scan(struct vms *vms, const char *which)
 {
 	struct dirent **entries;
-	int count = scandir(CLASS_DIR, &entries, is_vm, versionsort), exact = -1, ret = 0;
+	int count = scandir(vms_dir(), &entries, is_vm, versionsort), exact = -1, ret = 0;
 
+	if (count < 0 && on_stock)
+		return complain("%s: %s; without the kvm_wfx module, this takes root and debugfs",
+				KVM_DEBUGFS, strerror(errno));
+	if (on_stock && !sees_host_pids())
+		return complain("without the kvm_wfx module, this has to run outside any container");
 	if (count < 0 && errno == ENOENT)
 		return complain(NO_MODULE);
 	if (count < 0)
@@ -268,13 +313,16 @@ static int scan(struct vms *vms, const char *which)
 
 	/* No guest's name can take a name in sysfs away from its VM */
 	for (int i = 0; i < count; i++) {
-		if (!strcmp(entries[i]->d_name, which))
+		if (!on_stock && !strcmp(entries[i]->d_name, which))
 			exact = i;
 	}
 
-	for (int i = 0; i < count; i++) {
-		if (!ret && (exact < 0 || exact == i))
+	for (int i = 0, pid = 0; i < count; i++) {
+		bool is_listed = on_stock && pid == atoi(entries[i]->d_name);
+
+		if (!ret && !is_listed && (exact < 0 || exact == i))
 			ret = vms_add(vms, entries[i]->d_name, which);
+		pid = atoi(entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);

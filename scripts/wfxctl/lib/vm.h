@@ -25,6 +25,8 @@ struct vm {
 	unsigned int vcpus;
 	struct policy policy;
 	char *writers;
+	/* There is no module, and @dir is in debugfs */
+	bool is_stock;
 };
 
 struct vms {
@@ -42,6 +44,12 @@ static inline struct vm *vms_at(const struct vms *vms, size_t index)
 }
 
 #define for_each_vm(v, vms)	for (size_t i_ = 0; ((v) = vms_at(vms, i_)); i_++)
+
+/*
+ * For commands that change nothing. If the module is not loaded now, the functions below find
+ * each process's VMs in debugfs, as one VM with mainline's settings. Returns whether that is so.
+ */
+bool vms_allow_stock(void);
 
 /* Those that return an int complain, and return EXIT_FAILURE; or else 0 */
 

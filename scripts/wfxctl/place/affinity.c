@@ -18,8 +18,8 @@
 /* A line for each thread that has a home or is to have one: tid born given home next */
 #define RECORD		PLACE_DIR "/homes"
 #define LOCK		PLACE_DIR "/homes.lock"
-/* In /proc/<tid>/stat, counting from the field after the name */
-#define START_TIME	19
+/* In proc_pid_stat(5) */
+#define START_TIME	22
 #define MASK_LINE	"\nCpus_allowed_list:\t"
 
 cpu_set_t cpuset_of(pid_t tid)
@@ -36,22 +36,6 @@ cpu_set_t cpuset_of(pid_t tid)
 	free(dir);
 
 	return cpus;
-}
-
-/* 0 if it has gone */
-static uint64_t birth_of(pid_t tid)
-{
-	char *path = format("/proc/%d/stat", tid), *text = read_text(AT_FDCWD, path);
-	char *field = text ? strrchr(text, ')') : NULL;
-	uint64_t born;
-
-	for (int i = 0; field && i <= START_TIME; i++)
-		field = strchr(field + 1, ' ');
-	born = field ? strtoull(field, NULL, 10) + 1 : 0;
-	free(text);
-	free(path);
-
-	return born;
 }
 
 /* Unlike sched_getaffinity(), this has the CPUs that are off line or on their way there */
@@ -146,7 +130,7 @@ void affinities_load(struct affinities *all)
 		a.given = parse_cpus(strsep(&line, " ") ?: "");
 		a.home = parse_cpus(strsep(&line, " ") ?: "");
 		a.next = parse_cpus(line ?: "");
-		if (!CPU_COUNT(&a.given) || !a.born || a.born != birth_of(a.tid))
+		if (!CPU_COUNT(&a.given) || !a.born || a.born != thread_stat(a.tid, START_TIME))
 			continue;
 
 		all->of = grow(all->of, &all->count, sizeof(a));
@@ -169,7 +153,7 @@ static int save(struct affinities *all)
 		if (!CPU_COUNT(&a->home) && !CPU_COUNT(&a->next))
 			continue;
 
-		a->born = a->born ?: birth_of(a->tid);
+		a->born = a->born ?: thread_stat(a->tid, START_TIME);
 		fprintf(out, "%d %" PRIu64, a->tid, a->born);
 		for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
 			char *list = format_cpus(sets[i]);
@@ -193,7 +177,7 @@ static int move(struct affinity *a)
 	cpu_set_t next = a->next, cpuset = cpuset_of(a->tid);
 
 	a->next = a->home;
-	if (!affinity_check(a, &cpuset) || (a->born && a->born != birth_of(a->tid))) {
+	if (!affinity_check(a, &cpuset) || (a->born && a->born != thread_stat(a->tid, START_TIME))) {
 		CPU_ZERO(&a->home);
 		CPU_ZERO(&a->next);
 		return 0;

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "../lib/clock.h"
 #include "../lib/traps.h"
@@ -14,7 +11,6 @@
 
 /* A demand rises at once, and falls after so long. That spans the pauses of a busy VM. */
 #define PEAK_NS		(150 * NSEC_PER_MSEC)
-#define LINE_SIZE	128
 
 /* Siblings that share a CPU need the policy to hand it over */
 static bool may_confine(const struct census *c, const struct vm *vm)
@@ -111,15 +107,13 @@ static void add_member(struct census *c, struct member *m, const struct vm *vm,
 
 	m->last.vm = vm;
 	m->first_tenant = c->host.nr_tenants;
-	m->stats = openat(vm->dir, "vcpu_stats", O_RDONLY | O_CLOEXEC);
-	if (m->stats < 0 || !sees_host_pids() || clock_getcpuclockid(vm->pid, &m->clock) ||
-	    read_vcpus(&m->last))
+	if (!sees_host_pids() || clock_getcpuclockid(vm->pid, &m->clock) || read_vcpus(&m->last))
 		return;
 
-	for (const struct vm *it = vm; it >= c->vms.vm && it->pid == vm->pid; it--)
+	while (m->vms_in_process <= (size_t)(m - c->member) && (vm - m->vms_in_process)->pid == vm->pid)
 		m->vms_in_process++;
-	for (struct member *it = m + 1 - m->vms_in_process; it < m; it++)
-		it->vms_in_process = m->vms_in_process;
+	for (unsigned int i = 1; i < m->vms_in_process; i++)
+		(m - i)->vms_in_process = m->vms_in_process;
 
 	m->at_ns = now_ns();
 	m->last.cpu_ns = clock_ns(m->clock);
@@ -174,8 +168,6 @@ static void inherit(struct census *c, const struct member *m, struct census *old
 static void free_members(struct census *c)
 {
 	for (size_t i = 0; i < c->vms.count; i++) {
-		if (c->member[i].stats >= 0)
-			close(c->member[i].stats);
 		free(c->member[i].last.vcpu);
 		free(c->member[i].tenant_of);
 	}
@@ -247,20 +239,17 @@ int census_take(struct census *c)
 static bool add_waits(struct census *c, struct member *m, uint64_t ran_ns)
 {
 	struct vm_sample now = { .vm = m->last.vm };
-	size_t size = (m->last.nr_vcpus + 1) * LINE_SIZE;
-	char *text = must(calloc(1, size + 1));
-	bool same = true;
-
-	for (ssize_t at = 0, n = 1; n > 0 && (size_t)at < size - LINE_SIZE; at += n)
-		n = pread(m->stats, text + at, size - at, at);
-	parse_vcpu_stats(&now, text);
-	free(text);
+	bool same = !read_vcpus(&now);
 
 	for (size_t i = 0; i < MIN(now.nr_vcpus, m->last.nr_vcpus); i++) {
 		const uint64_t *from = m->last.vcpu[i].value, *to = now.vcpu[i].value;
 		uint64_t parked_ns = growth(from[PARKED_NS], to[PARKED_NS]);
 
-		same &= now.vcpu[i].tid == m->last.vcpu[i].tid;
+		if (now.vcpu[i].tid != m->last.vcpu[i].tid) {
+			same = false;
+			continue;
+		}
+
 		/* A vCPU waits only for a sibling that runs. Any other park is an idle. */
 		if (m->tenant_of[i] != NO_TENANT)
 			c->history[m->tenant_of[i]].waited_ns += MIN(parked_ns, ran_ns) +

@@ -15,7 +15,6 @@
 struct member {
 	struct vm_sample last;
 	size_t *tenant_of, first_tenant, nr_tenants;
-	int stats;
 	clockid_t clock;
 	uint64_t at_ns;
 	unsigned int threads, vms_in_process, got;
