@@ -99,6 +99,7 @@ WFX_TEST(bounds, trapped_reads_are_right_and_end)
 {
 	struct wfx_vm *vm;
 
+	wfx_need_part("stops");
 	wfx_need_unprotected("trap reads");
 	vm = start("fault=trap", run_register_user);
 	EXPECT_LE(ROUNDS / 2, wfx_vcpu_stat_over(vm->vcpu, "wfx_entry_trapped", ROUNDS));
@@ -108,6 +109,7 @@ WFX_TEST(bounds, trapped_reads_end_with_the_policy)
 {
 	struct wfx_vm *vm;
 
+	wfx_need_part("stops");
 	wfx_need_unprotected("trap reads");
 	vm = start("fault=trap", run_register_user);
 	WFX_AWAIT(wfx_vcpu_stat(vm->vcpu, "wfx_entry_trapped"));

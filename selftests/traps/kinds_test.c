@@ -208,6 +208,7 @@ WFX_TEST(kind, only_plain_reads_are_trapped)
 	struct wfx_stats stats;
 	struct bare_vm bare;
 
+	wfx_need_part("stops");
 	create(&bare, variant->kind);
 	ASSERT_TRUE(wfx_load_wrong_policy("fault=trap"));
 	run(&bare);

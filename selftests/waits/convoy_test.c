@@ -99,6 +99,7 @@ WFX_TEST(convoy, vcpus_step_aside_at_a_system_call)
 {
 	struct wfx_vm *vm;
 
+	wfx_need_part("stops");
 	wfx_need_unprotected("trap reads");
 	vm = create(NR_VCPUS);
 	vm->vcpu->guest->period_us = LONG_RUN_US;

@@ -144,8 +144,10 @@ WFX_SUITE(sample);
 
 WFX_TEST(sample, sched_yield_is_followed_back)
 {
-	struct wfx_vm *vm = start_ring("", spin_yielding, WFX_USER, WFX_GUEST_CPU);
+	struct wfx_vm *vm;
 
+	wfx_need_part("stops");
+	vm = start_ring("", spin_yielding, WFX_USER, WFX_GUEST_CPU);
 	WFX_AWAIT(wfx_stat(vm, "user_stopped") >= ROUNDS && wfx_stat(vm, "boost_word") >= ROUNDS);
 }
 

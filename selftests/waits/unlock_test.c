@@ -41,6 +41,7 @@ static void run_locker(struct wfx_guest *guest)
 
 static struct wfx_vm *create(void)
 {
+	wfx_need_part("stops");
 	wfx_need_unprotected("stop a guest's user mode");
 	return wfx_vm_create(NR_VCPUS, "wfe_trap=trap yield=waiter spin_ns=auto park_ns=default");
 }
