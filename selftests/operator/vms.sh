@@ -171,6 +171,13 @@ as_nobody()
 	su nobody -c "$*"
 }
 
+# udevd asks for credentials only after it has accepted a connection. A message that comes in
+# between has none, and is dropped.
+udevadm()
+{
+	command udevadm "$@" || { [ "$1" != trigger ] && command udevadm "$@"; }
+}
+
 start_udev()
 {
 	mkdir -p /run/udev
