@@ -84,7 +84,8 @@ _wfxctl()
 	verify:*:-*) _wfxctl_offer --config ;;
 	compare:*:-*) _wfxctl_offer --with --runs ;;
 	place:*:-*) _wfxctl_offer --dry-run --undo ;;
-	apply:* | verify:* | place:* | doctor:doctor:* | compare:compare:*) _wfxctl_vms "$1" ;;
+	doctor:*:-*) _wfxctl_offer --duration ;;
+	apply:* | verify:* | place:* | doctor:* | compare:compare:*) _wfxctl_vms "$1" ;;
 	trace:*:-*) _wfxctl_offer --duration --map --kaslr --lines ;;
 	trace:* | [gs]et:[gs]et:* | get:--json:*) _wfxctl_vms "$1" ;;
 	get:*) _wfxctl_offer "${keys[@]}" wfe_state wfi_state writers ;;

@@ -18,6 +18,11 @@ test_describes_the_host()
 	holds out '^module: +loaded$'
 	holds out "^KVM mode: +${mode:-vhe}$"
 	holds out "^GIC: +GICv$gic$"
+	if dmesg | grep 'kvm.*reduced performance'; then
+		holds out "^note: the GIC's CPU interface traps"
+	else
+		lacks out 'CPU interface traps'
+	fi
 	model=lazy
 	case $(uname -r) in 6.12.*) model=voluntary ;; esac
 	holds out "^preemption: +$model$"

@@ -9,6 +9,7 @@
 #include "util.h"
 
 #define VCPU_LINK	"anon_inode:kvm-vcpu:"
+#define PROCESS_LINE	"\nTgid:"
 /* In proc_pid_stat(5) */
 #define GUEST_TIME	43
 
@@ -20,6 +21,18 @@ static DIR *open_part(pid_t pid, const char *part)
 	free(path);
 
 	return dir;
+}
+
+pid_t stock_process(const char *name)
+{
+	char *path = format("/proc/%d/status", atoi(name)), *text = read_text(AT_FDCWD, path);
+	const char *line = text ? strstr(text, PROCESS_LINE) : NULL;
+	pid_t pid = line ? atoi(line + strlen(PROCESS_LINE)) : 0;
+
+	free(text);
+	free(path);
+
+	return pid;
 }
 
 unsigned int stock_count_vcpus(pid_t pid)

@@ -7,8 +7,11 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* It has a directory <pid>-<descriptor> for each VM, which lockdown leaves visible */
+/* It has a directory <thread>-<descriptor> for each VM, which lockdown leaves visible */
 #define KVM_DEBUGFS	"/sys/kernel/debug/kvm"
+
+/* The process of the thread that made the VM of that name, or 0 if the thread has gone */
+pid_t stock_process(const char *name);
 
 unsigned int stock_count_vcpus(pid_t pid);
 

@@ -249,11 +249,23 @@ static bool is_number(const char *text)
 	return text && !text[strspn(text, "0123456789")];
 }
 
+static bool has_process(const struct vms *vms, pid_t pid)
+{
+	const struct vm *vm;
+
+	for_each_vm(vm, vms) {
+		if (vm->pid == pid)
+			return true;
+	}
+
+	return false;
+}
+
 /* Only if it answers to @which */
 static int vms_add(struct vms *vms, const char *id, const char *which)
 {
-	struct vm vm = { .id = on_stock ? format("%d-0", atoi(id)) : must(strdup(id)),
-			 .pid = atoi(id) };
+	pid_t pid = on_stock ? stock_process(id) : atoi(id);
+	struct vm vm = { .id = on_stock ? format("%d-0", pid) : must(strdup(id)), .pid = pid };
 	char *path = format("%s/%s", vms_dir(), id);
 	const char *failed;
 	int ret = 0;
@@ -261,7 +273,7 @@ static int vms_add(struct vms *vms, const char *id, const char *which)
 	vm.dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	failed = vm_identify(&vm);
 	vms->numbered |= is_number(vm.names.id);
-	if (!failed && answers_to(&vm, which, vms->pattern)) {
+	if (!failed && answers_to(&vm, which, vms->pattern) && !(on_stock && has_process(vms, pid))) {
 		failed = vm_read(&vm);
 		if (!failed) {
 			vms->vm = grow(vms->vm, &vms->count, sizeof(vm));
@@ -296,6 +308,11 @@ static int is_vm(const struct dirent *entry)
 	return isdigit((unsigned char)*entry->d_name);
 }
 
+static int by_pid(const void *left, const void *right)
+{
+	return ((const struct vm *)left)->pid - ((const struct vm *)right)->pid;
+}
+
 static int scan(struct vms *vms, const char *which)
 {
 	struct dirent **entries;
@@ -317,15 +334,14 @@ static int scan(struct vms *vms, const char *which)
 			exact = i;
 	}
 
-	for (int i = 0, pid = 0; i < count; i++) {
-		bool is_listed = on_stock && pid == atoi(entries[i]->d_name);
-
-		if (!ret && !is_listed && (exact < 0 || exact == i))
+	for (int i = 0; i < count; i++) {
+		if (!ret && (exact < 0 || exact == i))
 			ret = vms_add(vms, entries[i]->d_name, which);
-		pid = atoi(entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);
+	if (on_stock && vms->count)
+		qsort(vms->vm, vms->count, sizeof(*vms->vm), by_pid);
 
 	return ret;
 }
