@@ -228,11 +228,14 @@ static void replug_cpu(u64 *state)
 {
 	int cpu;
 
+	pause_up_to(state, 4000);
+	if (!CPU_COUNT(&pluggable))
+		return;
+
 	do
 		cpu = wfx_random_below(state, CPU_SETSIZE);
 	while (!CPU_ISSET(cpu, &pluggable));
 
-	pause_up_to(state, 4000);
 	wfx_write(wfx_format(CPUS "/cpu%d", cpu), "online", "0");
 	pause_up_to(state, 300);
 	wfx_write(wfx_format(CPUS "/cpu%d", cpu), "online", "1");
@@ -249,8 +252,8 @@ FIXTURE_SETUP(stress)
 	wfx_case_setup(_metadata);
 	pluggable = self->cpus;
 	CPU_CLR(sched_getcpu(), &pluggable);
-	if (!wfx_exists(CPUS "/cpu1", "online"))
-		SKIP(return, "needs CPU hotplug");
+	if (getenv("WFX_NO_HOTPLUG") || !wfx_exists(CPUS "/cpu1", "online"))
+		CPU_ZERO(&pluggable);
 }
 
 FIXTURE_TEARDOWN_PARENT(stress)
@@ -264,10 +267,15 @@ FIXTURE_TEARDOWN_PARENT(stress)
 	wfx_case_teardown();
 }
 
+static bool is_missing(enum deed deed)
+{
+	return !READ_ONCE(shared->done[deed]) && (deed != HOTPLUG || CPU_COUNT(&pluggable));
+}
+
 static bool all_done(void)
 {
 	for (int deed = 0; deed < NR_DEEDS; deed++) {
-		if (!READ_ONCE(shared->done[deed]))
+		if (is_missing(deed))
 			return false;
 	}
 	return true;
@@ -310,7 +318,7 @@ TEST_F_TIMEOUT(stress, everything_at_once, 2 * MAX_SECONDS)
 
 	for (int deed = 0; deed < NR_DEEDS; deed++) {
 		TH_LOG("%lu %s", shared->done[deed], deed_names[deed]);
-		EXPECT_GT(shared->done[deed], 0);
+		EXPECT_FALSE(is_missing(deed));
 	}
 	WFX_AWAIT(count_vms() == vms);
 	EXPECT_EQ(taints, wfx_log_taints());

@@ -9,6 +9,7 @@
 #define TAINT_BAD_PAGE	BIT(5)
 #define TAINT_DIE	BIT(7)
 #define TAINT_WARN	BIT(9)
+#define LEVEL_ERROR	3
 
 int wfx_log_open(void)
 {
@@ -27,8 +28,8 @@ unsigned int wfx_log_count(int log)
 	while ((len = read(log, line, sizeof(line) - 1)) > 0 || errno == EPIPE) {
 		line[len > 0 ? len : 0] = '\0';
 
-		/* Said once in a boot, by any host whose CPUs are slow or emulated. */
-		if (strstr(line, "hrtimer: interrupt took") || strstr(line, "crng init done"))
+		/* A real host also logs its firewall and its audit. A line begins with its level. */
+		if (atoi(line) > LEVEL_ERROR && !strcasestr(line, "kvm") && !strstr(line, "WARNING"))
 			continue;
 		if (count++ < 10)
 			printf("# logged: %s", line);
