@@ -31,7 +31,7 @@ kernel_dir()
 {
 	case ${KDIR:+$1} in
 	default) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)" ;;
-	bpf | debug | rt) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)-$1" ;;
+	bpf | debug | rt | 16k | 64k) echo "$CACHE/kernel/kdir-$(realpath "$KDIR" | digest)-$1" ;;
 	*) debian_dir "$1" ;;
 	esac
 }
