@@ -22,8 +22,8 @@ PREFIX ?= /usr/local
 DKMSDIR ?= $(if $(filter /usr /usr/local,$(abspath $(PREFIX))),/usr,$(PREFIX))/src
 VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/debian/changelog 2>/dev/null)
 
-.PHONY: help module apply install install-dkms deb kernel-deb bundle worktree export setup \
-	update demo bench check check-full lint docs clean
+.PHONY: help module apply install install-dkms deb kernel-deb rpm kernel-rpm bundle worktree \
+	export setup update demo bench check check-full lint docs clean
 
 # "make update kernel-deb" means that order. The builds within run in parallel.
 .NOTPARALLEL:
@@ -39,8 +39,9 @@ help:
 	@echo '  deb                   the module for DKMS, and wfxctl with hook, rules and manual'
 	@echo '  kernel-deb CONFIG=<file> [LINUX=6.12] [KDIR=<tree>] [ALLOW_OLDER=1]'
 	@echo '                        the patched kernel, from your configuration'
+	@echo '  rpm, kernel-rpm       the same two for RPM'
 	@echo '  update [LINUX=6.12]   fetch the newest source of that version from Debian'
-	@echo '  bundle                the selftests and benchmarks, to copy to a host'
+	@echo '  bundle                a static wfxctl, tests and benchmarks, for any distribution'
 	@echo 'In the emulated rig (with Linux 7.3 from Debian, or LINUX=6.12, or KDIR=<tree>):'
 	@echo '  setup                 fetch the tools and build the kernel; the rest do so too'
 	@echo '  demo                  switch a running guest from mainline to our policy'
@@ -87,12 +88,12 @@ install-dkms:
 	done
 	sed -i 's/@VERSION@/$(VERSION)/' '$(source)/dkms.conf'
 
-deb bundle:
+deb rpm bundle:
 	@$(RUN) scripts/package $@ '$(DIST)'
 
-kernel-deb:
-	@test -n '$(CONFIG)' || { echo 'make: kernel-deb needs CONFIG=<a .config>' >&2; exit 1; }
-	@$(RUN) scripts/package kernel '$(DIST)' '$(patsubst ~/%,$(HOME)/%,$(CONFIG))'
+kernel-deb kernel-rpm:
+	@test -n '$(CONFIG)' || { echo 'make: $@ needs CONFIG=<a .config>' >&2; exit 1; }
+	@$(RUN) scripts/package $(@:-deb=) '$(DIST)' '$(patsubst ~/%,$(HOME)/%,$(CONFIG))'
 
 worktree:
 	@$(RUN) scripts/series worktree '$(TREE)'

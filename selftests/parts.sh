@@ -38,18 +38,28 @@ pack_bench()
 	pack+=(--bench "$BUILD/bench-${1##*/}/install")
 }
 
-# The selftests and benchmarks, to copy to an arm64 host.
+# The selftests and benchmarks with all that they need, to copy to an arm64 host.
 package_bundle()
 {
-	local bundle=$work/kvm-wfx-tests
+	local bundle=$work/kvm-wfx-tests native=$TOP/selftests/bench/native
 
-	"$TOP/scripts/rig" --unpack "$work/root"
-	mv "$work/root/selftests" "$bundle"
-	rm -r "$work/root/usr/lib/modules"
+	"$TOP/scripts/setup" python applications
 	mkdir -p "$bundle/bench/suite"
-	mv "$work/root" "$bundle/bench"
+	"$TOP/scripts/rig" --unpack "$bundle/bench/root"
+	rm -r "$bundle/bench/root/usr/lib/modules"
+	cp --sparse=always "$CACHE/applications/disk" "$bundle/bench/root/applications.img"
+	cp -a "$CACHE/python" "$bundle/bench"
 	cp "$TOP"/selftests/bench/suite/*.py "$bundle/bench/suite"
-	cp "$TOP"/selftests/bench/native/* "$bundle/bench"
-	tar -c -C "$work" --owner=0 --group=0 kvm-wfx-tests | gzip -1 >"$bundle.tar.gz"
+	cp "$native"/{enter,guard,run} "$bundle/bench"
+	cp "$native"/{README,run_kselftest.sh} "$TOP/COPYING" "$bundle"
+	ln -s bench/run "$bundle/survey"
+
+	output=$work/tools package_tools PREFIX=/usr STATIC=1 LDFLAGS=-s
+	cp "$work/tools/usr/bin/wfxctl" "$bundle"
+	make -s -C "$TOP" install-dkms DKMSDIR="$work/source"
+	mv "$work"/source/* "$bundle/module"
+
+	logged "compressing the bundle" "$BUILD/bundle.log" tar -cSf "$bundle.tar.gz" -I 'gzip -1' \
+		-C "$work" --owner=0 --group=0 kvm-wfx-tests
 	deliver "$bundle.tar.gz"
 }

@@ -8,8 +8,9 @@ INSTALL_PATH ?= $(OUTPUT)/install
 CC := $(CROSS_COMPILE)gcc
 CFLAGS += -O2 -Wall -Wextra -D_GNU_SOURCE -pthread -fPIC
 
-PROGS := $(addprefix $(OUTPUT)/bench-,barrier clock compute exit membarrier mmap mpi mutex \
-	openblas openmp pipe realtime request rhythm rocksdb share sleep spinlock ticket vips window)
+PROGS := $(addprefix $(OUTPUT)/bench-,barrier clock compute exit line membarrier mmap mpi \
+	mutex openblas openmp pipe realtime request rhythm rocksdb share sleep spinlock switch ticket \
+	vips window)
 PRELOAD := $(OUTPUT)/preload.so
 LIBS := $(OUTPUT)/meter.o $(OUTPUT)/util.o
 SCRIPTS := workloads/bench-guest workloads/bench-load host/bench-host
@@ -19,7 +20,7 @@ all: $(PROGS) $(PRELOAD)
 $(OUTPUT)/bench-%: workloads/%.c $(LIBS) Makefile
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^)
 
-$(OUTPUT)/bench-exit: workloads/bare.c
+$(OUTPUT)/bench-exit $(OUTPUT)/bench-switch: workloads/bare.c
 $(OUTPUT)/bench-openmp: LDFLAGS += -fopenmp
 
 $(PRELOAD): workloads/preload.c $(LIBS) Makefile

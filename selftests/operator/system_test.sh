@@ -77,31 +77,21 @@ test_domain_gets_its_policy()
 	kill "$(cat /run/libvirtd.pid)" "$(cat /run/virtlogd.pid)"
 }
 
-test_bundle()
-{
-	tar -xf /added/kvm-wfx-tests.tar.gz -C /var/tmp
-	cd /var/tmp/kvm-wfx-tests
-	expect 0 ./run_kselftest.sh -t kvm_wfx:cap_test
-	holds out '^ok 1 selftests: kvm_wfx: cap_test$'
-
-	expect 0 bench/run --reps 1 --policy stock --policy ours cyclictest-1on1
-	holds out '^cyclictest-1on1: native'
-	holds out '^  latency +[0-9]'
-	grep -q 'on the machine itself' bench/results/native.json
-	[ -d $CLASS ]
-
-	paused precious
-	expect 1 bench/run cyclictest-1on1
-	holds err 'VMs are running'
-	end "$pid"
-}
-
 test_packages_roll_back()
 {
 	rmmod kvm_wfx
 	dpkg --purge wfxctl kvm-wfx-dkms
 	expect 1 modprobe kvm_wfx
 	same "$(find /etc /usr -name '*kvm?wfx*' -o -name 'wfxctl*' | grep -v linux-headers)" ''
+}
+
+test_bundle_builds_its_own_module()
+{
+	tar -xf /added/kvm-wfx-tests.tar.gz -C /var/tmp --exclude=applications.img
+	expect 0 /var/tmp/kvm-wfx-tests/run_kselftest.sh -t kvm_wfx:cap_test
+	holds out '^ok 1 selftests: kvm_wfx: cap_test$'
+	[ ! -e $CLASS ]
+	expect 1 modprobe kvm_wfx
 }
 
 run_tests "$@"

@@ -52,6 +52,8 @@ find_vms()
 	for vm in "$KVM"/*-*/; do
 		[ -d "$vm" ] || return 0
 		vm=${vm#"$KVM"/}
+		# shellcheck disable=SC3013 # On a real host, somebody else may start a VM.
+		[ "/proc/${vm%-*}/root" -ef / ] || continue
 		case " $vmms " in
 		*" ${vm%-*} "*) ;;
 		*) vmms="${vmms:+$vmms }${vm%-*}" ;;

@@ -93,6 +93,13 @@ bursts()
 	receive 2 | sed 's|^|compute/|'
 }
 
+run_costs()
+{
+	bench-exit hvc 1 1
+	bench-switch
+	bench-line
+}
+
 # Starts the guest's server.
 start_network()
 {

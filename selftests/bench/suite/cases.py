@@ -108,16 +108,24 @@ NO_WORSE = (
          ("requests/rate_per_s",), "start_network; ask 'bench-realtime $(pidof bench-request)'"),
 )
 
+COSTS = Case("more-costs", "What the rig assumes: the time of a hypercall; of a switch between two"
+             " VMs, and what their working sets add to that; and of a cache line's way to another"
+             " CPU.", 2, (), "run_costs",
+             ("exit_ns", "switch_ns", "refill_of_64_kB_ns", "refill_of_1_MB_ns",
+              "nearest_cache_line_ns", "farthest_cache_line_ns"), reps=3)
+
 # "all" leaves these out.
 MORE = (
+    COSTS,
     *(replace(case, name=f"more-{case.name.removeprefix('vms-')}", reps=3)
       for load in ("libomp", "libgomp", "openblas", "mpi", "barrier", "java")
       for case in (alone(load, load, 4, 2), two(load, load))),
     *(replace(competing(f"more-weights-{weight}", f"{BESIDE} That has a cpu.weight of {weight}, and"
                         " the other 100.", 4, 4, "dbench", "compute"), extra=(HOMES,),
               setup=f"{IN_CGROUPS}; put {weight} $group/cpu.weight") for weight in (33, 300)),
-    replace(competing("more-bursts", f"{BESIDE} The other works for 50 ms and rests for 300.", 4, 4,
-                      "redis", "compute"), measure="bursts 50 300", extra=(HOMES,)),
+    *(replace(competing(f"more-bursts-{ms}", f"{BESIDE} The other works for {ms} ms and rests for"
+                        " 300.", 4, 4, "redis", "compute"), measure=f"bursts {ms} 300",
+              extra=(HOMES,)) for ms in (50, 250, 1000)),
     Case("more-pipe-2on2", "One VM, not pinned.", 2, (Guest(2, "pipe"),), extra=("pv", "stock")),
     Case("more-ticket-stall-4on2", "One VM.", 2, (Guest(4, "timed-ticket"),)),
     Case("more-light-vm", "The latest wake-up of a timer loop of 1 ms in a VM of one vCPU, beside 4"

@@ -94,6 +94,8 @@ class Case:
     speed: float = SPEED
     switch_ns: int = SWITCH_NS
     append: str = ""
+    kernel: str = "default"
+    gic: int = 3
     program: Path | None = None
     # The rates that it measures count for so much. Only a limit has other than 1.
     scale: float = 1

@@ -20,8 +20,9 @@ SECONDS_A_STEP = 30
 TURN = 0.5
 HOST_MB = 1024
 GUEST_MB = 512
+DISK = "/applications.img" if BUNDLE else "/dev/vda"
 WITH_DISK = (f"--memory {GUEST_MB} --qemu '-drive id=disk,if=none,format=raw,readonly=on,"
-             "file=/dev/vda -device virtio-blk-device,drive=disk'")
+             f"file={DISK} -device virtio-blk-device,drive=disk'")
 # The rig's status
 NO_EMULATOR = 123
 
@@ -120,12 +121,14 @@ def machine_options(case: Case) -> list[str]:
     return ["--cpus", str(case.cpus), "--speed", f"{case.speed * case.cpus:g}",
             "--switch-cost", str(case.switch_ns), "--turn", str(math.ceil(TURN * case.cpus)),
             "--memory", str(HOST_MB + GUEST_MB * len(case.guests)),
-            *(["--append", case.append] if case.append else [])]
+            *(["--append", case.append] if case.append else []),
+            *(["--kernel", case.kernel] if case.kernel != Case.kernel else []),
+            *(["--gic", str(case.gic)] if case.gic != Case.gic else [])]
 
 
 def command_for(case: Case, steps: Sequence[str], seed: int) -> list[str]:
     if BUNDLE:
-        return [str(TOP / "enter"), str(case.cpus), *steps]
+        return [str(TOP / "enter"), str(case.cpus), "bench-host", *steps]
     return [str(TOP / "scripts/rig"), "--counted", "--seed", str(seed), *machine_options(case),
             *(["--program", str(case.program)] if case.program else
               ["--timeout", str(SECONDS_A_STEP * len(steps) * case.cpus)]),

@@ -3,7 +3,7 @@
 
 Results are merged, case by case, into selftests/bench/results/bench.{json,rst,svg}.
 A case that has been measured there with the same code is not run again.
-A run with --policy, --reps or --without is an experiment and goes to results/tuning.json.
+A run with --policy, --reps, --without or --gic is an experiment and goes to results/tuning.json.
 With LINUX=6.12, each of these files has -6.12 in its name.
 The bundle's copy measures the machine that it runs on, into results/native.json.
 With --program, the workload is yours, and the results are only shown.
@@ -16,10 +16,11 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from . import policies, program, report, rig, sources, store
+from . import forecast, policies, program, report, rig, sources, store
 from .cases import CASES, select
 from .model import BUNDLE, COLUMNS, SPEED, SWITCH_NS, TOP, BenchError, Case, Result
 from .without import leaving_out
@@ -68,6 +69,7 @@ def arguments() -> argparse.Namespace:
         " pv=FEATURE+..., MODULE_PARAMETER=VALUE, place=float|spread|stack,"
         " state=poll|light|deep, sched=tuned")
     add("--without", action="store_true", help="also leave each mechanism out in turn")
+    add("--gic", type=int, choices=(2, 3), help="the host's GIC (default: 3)")
     add("--reps", type=positive, metavar="N", help="repetitions of each policy in each boot")
     add("--seed", type=positive, action="append", metavar="N",
         help="repeatable: a boot for each seed, with the repetitions pooled (default: the"
@@ -88,6 +90,8 @@ def arguments() -> argparse.Namespace:
     add("--publish", action="store_true",
         help=f"as --report, and merge the kept results into {MANUAL.relative_to(TOP)},"
         " with its .rst and .svg, if all are then of one commit")
+    add("--forecast", action="store_true",
+        help="put what wfxctl doctor foretells for some cases beside their published gains")
     return parser.parse_intermixed_args()
 
 
@@ -107,8 +111,8 @@ def needs_rig(case: Case) -> str:
     """Why the bundle cannot run a case, if it cannot."""
     if (case.speed, case.switch_ns) != (SPEED, SWITCH_NS):
         return "sets the speed of the CPUs and the cost of a switch, which only the rig can"
-    if case.needs_disk:
-        return "runs applications that the bundle lacks"
+    if case.gic != Case.gic:
+        return "chooses the GIC, which only the rig can"
     if case.switches:
         return "leaves mechanisms out, which only the rig's module can"
     return case.append and f"boots with {case.append}, which only the rig can"
@@ -156,9 +160,10 @@ def measure(plans: dict[Case, list[Boot]], jobs: int) -> Iterator[tuple[Case, Re
 
 
 def run(cases: list[Case], args: argparse.Namespace) -> int:
-    tuning = bool(args.policy or args.reps or args.without)
+    tuning = bool(args.policy or args.reps or args.without or args.gic)
     path = for_this_linux(RESULTS.with_name("tuning.json") if tuning else RESULTS)
     pages = not tuning and not BUNDLE
+    cases = [replace(case, gic=args.gic or case.gic) for case in cases]
     if args.without:
         cases = list(map(leaving_out, cases))
     if BUNDLE:
@@ -202,6 +207,7 @@ def run_program(args: argparse.Namespace) -> int:
         raise BenchError("a program takes the place of a case: name none")
     case = program.case_for(args.program.expanduser(), args.args or "", args.vcpus or program.VCPUS,
                             args.cpus or program.CPUS, args.vms or 1, args.quota or 0)
+    case = replace(case, gic=args.gic or case.gic)
     case = leaving_out(case) if args.without else case
     for _, result in measure({case: boots_of(case, args)}, args.jobs):
         print(report.case_text(case, result, args.counters))
@@ -238,11 +244,14 @@ def main() -> int:
         return run_program(args)
     if args.args or args.vcpus or args.cpus or args.vms or args.quota:
         raise BenchError("arguments, vCPUs, CPUs, VMs and a quota can be given only with a program")
-    if args.report or args.merge or args.publish:
+    if args.report or args.merge or args.publish or args.forecast:
         if BUNDLE:
-            raise BenchError("--report, --merge and --publish are for the rig's results")
+            raise BenchError("--report, --merge, --publish and --forecast are for the rig's results")
         if args.cases:
-            raise BenchError("--report, --merge and --publish run no case: name none")
+            raise BenchError("--report, --merge, --publish and --forecast take no case: name none")
+        if args.forecast:
+            forecast.publish(MANUAL, args.jobs)
+            return 0
         return redraw(args)
     names = " ".join(args.cases or [os.environ.get("ONLY", "")])
     return run(select(names.replace(",", " ").split()), args)

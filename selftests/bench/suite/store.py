@@ -39,7 +39,8 @@ def write(path: Path, known: dict[str, Result], pages: bool, charts: bool) -> di
     if pages:
         path.with_suffix(".rst").write_text(report.rst(results), encoding="utf-8")
     if pages and charts:
-        path.with_suffix(".svg").write_text(chart.svg(results), encoding="utf-8")
+        by_case = {CASES[name]: result for name, result in results.items()}
+        path.with_suffix(".svg").write_text(chart.svg(by_case), encoding="utf-8")
     return results
 
 

@@ -5,8 +5,8 @@
 #include "bare.h"
 
 #define GIC_DIST	0x8000000
-#define GIC_REDIST	0x80a0000
-#define RAM_SIZE	0x10000
+#define GIC_CPUS	0x80a0000
+#define RAM_SIZE	0x200000
 
 #define PTE_TABLE	0x3
 #define PTE_PAGE	0x703		/* accessed, inner shareable */
@@ -40,6 +40,8 @@ char *add_memory(int vm)
 	*(uint64_t *)(ram + ADDR(PAGE_L3)) = ADDR(PAGE_CODE) | PTE_PAGE;
 	/* The second page is one that the VM lacks */
 	*(uint64_t *)(ram + ADDR(PAGE_L3) + 8) = RAM_SIZE | PTE_PAGE;
+	for (int page = PAGE_DATA; ADDR(page) < RAM_SIZE; page++)
+		((uint64_t *)(ram + ADDR(PAGE_L3)))[page] = ADDR(page) | PTE_PAGE;
 	kvm_ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region);
 	return ram;
 }
@@ -76,9 +78,15 @@ static void set_gic(int gic, uint32_t group, uint64_t attr, uint64_t value)
 void add_gic(int vm)
 {
 	struct kvm_create_device gic = { .type = KVM_DEV_TYPE_ARM_VGIC_V3 };
+	int dist = KVM_VGIC_V3_ADDR_TYPE_DIST, cpus = KVM_VGIC_V3_ADDR_TYPE_REDIST;
 
-	kvm_ioctl(vm, KVM_CREATE_DEVICE, &gic);
-	set_gic(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, KVM_VGIC_V3_ADDR_TYPE_DIST, GIC_DIST);
-	set_gic(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, KVM_VGIC_V3_ADDR_TYPE_REDIST, GIC_REDIST);
+	if (ioctl(vm, KVM_CREATE_DEVICE, &gic)) {
+		gic.type = KVM_DEV_TYPE_ARM_VGIC_V2;
+		dist = KVM_VGIC_V2_ADDR_TYPE_DIST;
+		cpus = KVM_VGIC_V2_ADDR_TYPE_CPU;
+		kvm_ioctl(vm, KVM_CREATE_DEVICE, &gic);
+	}
+	set_gic(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, dist, GIC_DIST);
+	set_gic(gic.fd, KVM_DEV_ARM_VGIC_GRP_ADDR, cpus, GIC_CPUS);
 	set_gic(gic.fd, KVM_DEV_ARM_VGIC_GRP_CTRL, KVM_DEV_ARM_VGIC_CTRL_INIT, 0);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A VM without an operating system: a GICv3, a page of code and four levels of page tables. */
+/* A VM without an operating system: a GIC, a page of code, four levels of page tables and data. */
 #ifndef BENCH_BARE_H
 #define BENCH_BARE_H
 
@@ -11,7 +11,7 @@
 #include "util.h"
 
 /* The guest's 4 KiB pages, mapped one to one from address 0. */
-enum { PAGE_CODE, PAGE_L0, PAGE_L1, PAGE_L2, PAGE_L3 };
+enum { PAGE_CODE, PAGE_L0, PAGE_L1, PAGE_L2, PAGE_L3, PAGE_DATA = 8 };
 #define ADDR(page)	((page) * 4096UL)
 
 #define CORE_REG(name)	(KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | \
