@@ -47,7 +47,7 @@ $(OUTPUT)/trace/trace.o: $(OUTPUT)/probes.skel.h
 $(OUTPUT)/lib/exits.o: $(OUTPUT)/exits.skel.h
 
 vpath %.bpf.c lib trace
-$(OUTPUT)/%.skel.h: %.bpf.c lib/exits.h trace/maps.h
+$(OUTPUT)/%.skel.h: %.bpf.c lib/current.bpf.h lib/exits.h trace/maps.h
 	@mkdir -p $(@D)
 	$(CLANG) --target=bpfel -O2 -g -Wall -Werror -D__TARGET_ARCH_arm64 \
 		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $(@D)/$*.dwarf.o $<

@@ -63,13 +63,17 @@ agrees_under()
 	# shellcheck disable=SC2046,SC2086 # Two lists of four.
 	set -- $before $(counters)
 	kill -CONT "$vmm"
-	exits=$(($5 - $1)) parks=$(($6 - $2)) yields=$(($7 - $3)) waits=$((exits + $8 - $4))
+	exits=$(($5 - $1)) parks=$(($6 - $2)) yields=$(($7 - $3)) sampled=$(($8 - $4))
 	cat "$dir/out"
 
 	holds out "^  WFE exits +$exits +$exits +0$"
 	holds out "^  parks +$parks +$parks +0$"
 	holds out "^  yields +$yields +$yields +0$"
-	same "$(total Waits 4) $(total Where 4)" "$waits $waits"
+	waits=$(total Waits 4)
+	same "$(total Where 4)" "$waits"
+	# A sampled wait whose word cannot be read gets a short turn, and does not stay in the host.
+	[ "$waits" -ge $exits ]
+	[ "$waits" -le $((exits + sampled)) ]
 	same "$(total Parks 4) $(total Who 4)" "$parks $yields"
 	holds out "^  $vmm-0 +[0-3] +[0-3] +[1-9]"
 	holds out '^Yield-to-run.*: [1-9]'
@@ -89,20 +93,17 @@ test_mainline_yields()
 	holds out nobody
 }
 
-# Without the module its tracepoints are silent, and KVM goes on counting.
-test_loss_is_reported()
+# KVM does not call the module for such a VM's waits.
+test_waits_under_mainline()
 {
-	start --name busy
+	start --name busy --append nokaslr
+	wfxctl set busy profile=mainline
 	send 1 'while :; do hackbench -g 1 -l 20; done >/dev/null'
-	trace out
-	grows wfe_exits
-	rmmod kvm_wfx
-	exits=/sys/kernel/debug/kvm/wfe_exit_stat
-	await sh -c "[ \$(cat $exits) -gt $(($(cat $exits) + 100)) ]"
-	modprobe kvm_wfx
-	grows wfe_exits
+	trace out --map /added/System.map
+	await is_above wfe_exits $(($(sum wfe_exits) + 2000))
 	finish "$tracer"
-	holds out '^  WFE exits +[0-9]+ +[0-9]+ +[1-9][0-9][0-9]'
+	holds out '^  WFE exits +[1-9][0-9]{3,} '
+	holds out 'queued_spin_lock_slowpath\+0x'
 }
 
 test_ends_by_itself()

@@ -11,6 +11,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "current.bpf.h"
 #include "exits.h"
 
 char LICENSE[] SEC("license") = "GPL";
@@ -23,17 +24,8 @@ char LICENSE[] SEC("license") = "GPL";
 /* What is needed of the kernel's types; libbpf finds the members by their names */
 #pragma clang attribute push(__attribute__((__preserve_access_index__)), apply_to = record)
 
-struct hlist_head {
-	void *first;
-};
-
 struct task_struct {
 	__u64 utime, stime;
-	struct hlist_head preempt_notifiers;
-};
-
-struct preempt_notifier {
-	void *ops;
 };
 
 struct user_pt_regs___kernel {
@@ -49,7 +41,6 @@ struct kvm_vcpu_arch {
 };
 
 struct kvm_vcpu {
-	struct preempt_notifier preempt_notifier;
 	struct kvm_vcpu_arch arch;
 };
 
@@ -77,9 +68,10 @@ struct {
 	__type(value, struct regs);
 } places SEC(".maps");
 
-static bool stands_still(struct kvm_vcpu *vcpu, const struct place *place)
+static bool stands_still(const struct place *place)
 {
 	const struct regs *before = bpf_map_lookup_elem(&places, place);
+	struct kvm_vcpu *vcpu = current_vcpu();
 	struct regs now;
 	__u64 changed = 0;
 
@@ -98,13 +90,6 @@ static bool stands_still(struct kvm_vcpu *vcpu, const struct place *place)
 	return before && changed <= 1;
 }
 
-/* KVM alone uses preempt notifiers, and has one for the vCPU that a thread runs */
-static struct kvm_vcpu *vcpu_of(struct task_struct *task)
-{
-	return BPF_CORE_READ(task, preempt_notifiers.first) -
-	       bpf_core_field_offset(struct kvm_vcpu, preempt_notifier);
-}
-
 SEC("raw_tp/kvm_exit")
 int BPF_PROG(on_exit, int kind, unsigned int class, unsigned long pc)
 {
@@ -119,7 +104,7 @@ int BPF_PROG(on_exit, int kind, unsigned int class, unsigned long pc)
 
 	if (cpu_ns > exits->cpu_ns &&
 	    (pc - exits->wfe_pc + LOOP_BYTES < 2 * LOOP_BYTES ||
-	     (kind == ARM_EXCEPTION_IRQ && stands_still(vcpu_of(task), &(struct place){ tid, pc }))))
+	     (kind == ARM_EXCEPTION_IRQ && stands_still(&(struct place){ tid, pc }))))
 		exits->spun_ns += cpu_ns - exits->cpu_ns;
 	exits->cpu_ns = cpu_ns;
 	exits->wfe_pc = 0;

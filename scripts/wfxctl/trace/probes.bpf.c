@@ -10,6 +10,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "../lib/current.bpf.h"
 #include "maps.h"
 
 char LICENSE[] SEC("license") = "GPL";
@@ -95,6 +96,18 @@ struct {
 	__type(value, __u64);
 } yielded_at SEC(".maps");
 
+struct trap {
+	__u64 at, pc;
+};
+
+/* By thread: the WFE that it is handling */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 16384);
+	__type(key, int);
+	__type(value, struct trap);
+} traps SEC(".maps");
+
 /* With a pid of 0, all VMs are traced */
 struct vm_key only;
 bool enabled;
@@ -102,7 +115,7 @@ struct totals totals;
 
 static bool is_traced(struct kvm_vcpu *vcpu, struct key *key)
 {
-	struct kvm *kvm = vcpu->kvm;
+	struct kvm *kvm = BPF_CORE_READ(vcpu, kvm);
 
 	if (!enabled)
 		return false;
@@ -170,7 +183,7 @@ static void count(struct kvm_vcpu *vcpu, struct key *key, enum event event, __u6
 	struct last_counts *last;
 	__u64 step = 1;
 
-	key->what = vcpu->vcpu_idx;
+	key->what = BPF_CORE_READ(vcpu, vcpu_idx);
 	last = entry(&vcpus, key);
 	if (last) {
 		/* A wait that a sample has found is no WFE exit */
@@ -185,19 +198,50 @@ static void count(struct kvm_vcpu *vcpu, struct key *key, enum event event, __u6
 	__sync_fetch_and_add(&totals.counted[event], step);
 }
 
+static void end_wait(struct kvm_vcpu *vcpu, __u64 pc, __u64 ns)
+{
+	int tid = bpf_get_current_pid_tgid();
+	struct key key = {};
+
+	bpf_map_delete_elem(&traps, &tid);
+	if (!is_traced(vcpu, &key))
+		return;
+
+	/* Otherwise it has waited in a hypercall */
+	if (!BPF_CORE_READ(vcpu, arch.wfx.blocked))
+		count(vcpu, &key, EVENT_WFE, BPF_CORE_READ(vcpu, stat.wfe_exit_stat));
+	add_time(HIST_WAIT, ns);
+	add_tally(&places, &key, pc, ns);
+}
+
 SEC("tp_btf/kvm_wfx_resume")
 int BPF_PROG(resume, struct kvm_vcpu *vcpu, unsigned long pc, __u64 ns)
 {
-	struct key key = {};
+	end_wait(vcpu, pc, ns);
 
-	if (!is_traced(vcpu, &key))
-		return 0;
+	return 0;
+}
 
-	/* Otherwise it has waited in a hypercall */
-	if (!vcpu->arch.wfx.blocked)
-		count(vcpu, &key, EVENT_WFE, vcpu->stat.wfe_exit_stat);
-	add_time(HIST_WAIT, ns);
-	add_tally(&places, &key, pc, ns);
+/* These two follow the waits that the policy leaves to mainline, which have no such event */
+SEC("tp_btf/kvm_wfx_arm64")
+int BPF_PROG(trapped, unsigned long pc, bool is_wfe)
+{
+	int tid = bpf_get_current_pid_tgid();
+
+	if (is_wfe && enabled)
+		bpf_map_update_elem(&traps, &tid, &(struct trap){ bpf_ktime_get_ns(), pc }, BPF_ANY);
+
+	return 0;
+}
+
+SEC("tp_btf/kvm_entry")
+int BPF_PROG(entered)
+{
+	int tid = bpf_get_current_pid_tgid();
+	const struct trap *trap = bpf_map_lookup_elem(&traps, &tid);
+
+	if (trap)
+		end_wait(current_vcpu(), trap->pc, bpf_ktime_get_ns() - trap->at);
 
 	return 0;
 }
