@@ -101,7 +101,7 @@ static void end_wait(struct wfx_vcpu *v)
 	next = wfx_wait_end(&v->m, &view, READ_ONCE(v->called_at)) ? wfx_next_in_queue(v) : NULL;
 	if (next)
 		v->stop = (struct wfx_place){ READ_ONCE(next->word_va),
-					      hweight64(data_race(wfx_word_of(next)->mask)) / 8 };
+					      hweight64(READ_ONCE(wfx_word_of(next)->mask)) / 8 };
 
 	WRITE_ONCE(v->state, WFX_RUNNING);
 }

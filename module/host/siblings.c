@@ -99,7 +99,7 @@ struct wfx_vcpu *wfx_next_in_queue(struct wfx_vcpu *v)
 {
 	struct wfx_vcpu *next = wfx_first_waiter(v);
 
-	return next && data_race(wfx_word_of(next)->desc_cell.gpa) != INVALID_GPA &&
+	return next && READ_ONCE(wfx_word_of(next)->desc_cell.gpa) != INVALID_GPA &&
 	       (wfx_word_of(v)->until || READ_ONCE(next->word_va) != v->word_va) ? next : NULL;
 }
 

@@ -63,8 +63,10 @@ static void mark_unknown(double *rate, const struct vm_sample *s, const struct v
 
 	rate[SPUN_NS] = NAN;
 	for (int c = WFE_EXITS; c <= WFI_EXITS; c++) {
+		uint64_t now = sample_counter(s, names[c]);
+
 		rate[c] = !earlier || !sample_has(s, names[c]) ? NAN :
-			  growth(sample_counter(earlier, names[c]), sample_counter(s, names[c])) / seconds;
+			  growth(sample_counter(earlier, names[c]), now) / seconds;
 	}
 }
 
@@ -75,7 +77,8 @@ static void add_vm(struct table *vms, struct table *vcpus, const struct vm_sampl
 	struct row *total = add_row(vms, s->vm, is_stock ? s->vm->vcpus : s->nr_vcpus);
 
 	for (size_t i = 0; i < s->nr_vcpus; i++) {
-		double *rate = add_row(vcpus, s->vm, is_stock ? (size_t)s->vcpu[i].tid : i)->per_second;
+		size_t number = is_stock ? (size_t)s->vcpu[i].tid : i;
+		double *rate = add_row(vcpus, s->vm, number)->per_second;
 		/* A VM that the module has just found may have a long past */
 		bool is_new = !earlier || i >= earlier->nr_vcpus ||
 			      (is_stock && earlier->vcpu[i].tid != s->vcpu[i].tid);

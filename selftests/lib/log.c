@@ -28,8 +28,9 @@ unsigned int wfx_log_count(int log)
 	while ((len = read(log, line, sizeof(line) - 1)) > 0 || errno == EPIPE) {
 		line[len > 0 ? len : 0] = '\0';
 
-		/* A real host also logs its firewall and its audit. A line begins with its level. */
-		if (atoi(line) > LEVEL_ERROR && !strcasestr(line, "kvm") && !strstr(line, "WARNING"))
+		/* A real host also logs its firewall. A line begins with its level. */
+		if (atoi(line) > LEVEL_ERROR && !strcasestr(line, "kvm") &&
+		    !strstr(line, "WARNING"))
 			continue;
 		if (count++ < 10)
 			printf("# logged: %s", line);

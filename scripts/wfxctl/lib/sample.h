@@ -39,7 +39,7 @@ struct vm_sample {
 	size_t nr_vcpus;
 	/* Of the VMM's whole process */
 	uint64_t cpu_ns;
-	/* All of stats/, or what is known of that without the module; and run_delay_ns, cpu_ns and throttled_ns */
+	/* All of stats/, or what KVM has of it, and run_delay_ns, cpu_ns and throttled_ns */
 	struct counter *counter;
 	size_t nr_counters;
 };

@@ -273,7 +273,8 @@ static int vms_add(struct vms *vms, const char *id, const char *which)
 	vm.dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	failed = vm_identify(&vm);
 	vms->numbered |= is_number(vm.names.id);
-	if (!failed && answers_to(&vm, which, vms->pattern) && !(on_stock && has_process(vms, pid))) {
+	if (!failed && answers_to(&vm, which, vms->pattern) &&
+	    !(on_stock && has_process(vms, pid))) {
 		failed = vm_read(&vm);
 		if (!failed) {
 			vms->vm = grow(vms->vm, &vms->count, sizeof(vm));

@@ -177,7 +177,8 @@ static int move(struct affinity *a)
 	cpu_set_t next = a->next, cpuset = cpuset_of(a->tid);
 
 	a->next = a->home;
-	if (!affinity_check(a, &cpuset) || (a->born && a->born != thread_stat(a->tid, START_TIME))) {
+	if (!affinity_check(a, &cpuset) ||
+	    (a->born && a->born != thread_stat(a->tid, START_TIME))) {
 		CPU_ZERO(&a->home);
 		CPU_ZERO(&a->next);
 		return 0;

@@ -110,7 +110,8 @@ static void add_member(struct census *c, struct member *m, const struct vm *vm,
 	if (!sees_host_pids() || clock_getcpuclockid(vm->pid, &m->clock) || read_vcpus(&m->last))
 		return;
 
-	while (m->vms_in_process <= (size_t)(m - c->member) && (vm - m->vms_in_process)->pid == vm->pid)
+	while (m->vms_in_process <= (size_t)(m - c->member) &&
+	       (vm - m->vms_in_process)->pid == vm->pid)
 		m->vms_in_process++;
 	for (unsigned int i = 1; i < m->vms_in_process; i++)
 		(m - i)->vms_in_process = m->vms_in_process;

@@ -229,7 +229,8 @@ int BPF_PROG(trapped, unsigned long pc, bool is_wfe)
 	int tid = bpf_get_current_pid_tgid();
 
 	if (is_wfe && enabled)
-		bpf_map_update_elem(&traps, &tid, &(struct trap){ bpf_ktime_get_ns(), pc }, BPF_ANY);
+		bpf_map_update_elem(&traps, &tid, &(struct trap){ bpf_ktime_get_ns(), pc },
+				    BPF_ANY);
 
 	return 0;
 }

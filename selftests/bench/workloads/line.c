@@ -5,6 +5,7 @@
  */
 #include <limits.h>
 #include <pthread.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 
@@ -12,8 +13,8 @@
 
 #define TRIPS	2000
 
-static _Alignas(256) atomic_long counter;
-static _Alignas(256) pthread_barrier_t turn;
+static alignas(256) atomic_long counter;
+static alignas(256) pthread_barrier_t turn;
 static long least_ns = LONG_MAX, most_ns;
 static int cpus;
 

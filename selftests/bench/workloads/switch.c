@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 
 #include "bare.h"
 
@@ -26,7 +27,7 @@ static const uint32_t guest_code[] = {
 	0x17fffff8,	/*    b    0b */
 };
 
-static _Atomic int is_over;
+static atomic_int is_over;
 static pthread_barrier_t rival_has_run;
 
 static int make_vcpu(long bytes)
