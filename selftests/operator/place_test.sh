@@ -206,7 +206,7 @@ test_some_vcpus_are_left_alone()
 	holds out "^$b .* - +ahead$"
 
 	taskset -pc 0 "$(tid_of 0)" >/dev/null
-	chrt -f -p 1 "$(tid_of 2)" >/dev/null
+	bench-realtime "$(tid_of 2)"
 	start_placing
 	await test -s $RECORD
 	sleep 0.2

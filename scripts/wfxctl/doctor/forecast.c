@@ -13,8 +13,8 @@
 
 /* What a trapped WFE and its yield cost, where ticks cannot tell */
 #define WFE_NS		4000
-/* A VM that halts so often, in a second of CPU time, has vCPUs that wake each other */
-#define MANY_HALTS	200
+/* With so many exits in a second of CPU time, a VM's vCPUs depend on each other */
+#define MANY_EXITS	200
 
 static const char *grade(double speed)
 {
@@ -36,7 +36,9 @@ static void judge_policy(const struct span *span)
 	else if (1 - wasted <= 1 / A_LITTLE)
 		printf("%s: it spins for %.0f%% of its CPU time, while vCPUs of its lack a CPU.\n",
 		       grade(1 / (1 - wasted)), 100 * wasted);
-	else if (span_cpus(span, "wfi_exits") * NSEC_PER_SEC >= MANY_HALTS * used)
+	else if (span_cpus(span, "wfe_exits") * NSEC_PER_SEC >= MANY_EXITS * used)
+		puts("a little: its vCPUs often wait for each other in WFE.");
+	else if (span_cpus(span, "wfi_exits") * NSEC_PER_SEC >= MANY_EXITS * used)
 		puts("a little: its vCPUs often halt, and have to queue when they are woken.");
 	else if (exits_are_watched())
 		puts("not at all: its vCPUs seem to compute, and only more CPUs would help.");
