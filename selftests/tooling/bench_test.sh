@@ -149,7 +149,7 @@ beside-redis|beside-redis: ours: compute rate 0.667 ± 0.000 loss'
 
 test_chart_shows_the_gain()
 {
-	in_suite 'print(chart.svg({}), chart.svg({"hackbench-4on2": result("hackbench/rate_per_s",
+	in_suite 'print(chart.svg({}), chart.svg({CASES["hackbench-4on2"]: result("hackbench/rate_per_s",
     mainline=[2], tuned=[1], ours=[3], limit=[4])}))'
 	holds out '>1.5×<'
 }
