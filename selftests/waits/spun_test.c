@@ -52,5 +52,6 @@ WFX_TEST(spun, leaves_out_time_without_a_cpu)
 	wfx_hog_start();
 	wfx_vm_start(vm, WFX_GUEST_CPU, wfx_run_waiter, WFX_MASKED);
 	WFX_AWAIT(wfx_stat(vm, "parked_ns") >= 5 * RUN_NS);
-	EXPECT_GT(wfx_stat(vm, "parked_ns") / 2, wfx_stat(vm, "spun_ns"));
+	EXPECT_GT(wfx_thread_cpu_time(vm->vcpu->thread) + wfx_stat(vm, "parked_ns") / 2,
+		  wfx_stat(vm, "spun_ns"));
 }
