@@ -100,6 +100,7 @@ test_a_host_that_is_not_ready_is_refused()
 	expect 1 "$BUNDLE/survey" --cpus 3 --trial
 	holds err 'takes CPUs 0 to 2'
 
+	mount -n --bind /dev /rig/dev
 	chroot /rig qemu-system-aarch64 -M none -nodefaults -display none -accel kvm &
 	await test -e "$CLASS/$!-0"
 	expect 1 "$BUNDLE/survey" --trial
