@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 #include "util.h"
 
 #define VCPU_LINK	"anon_inode:kvm-vcpu:"
-#define PROCESS_LINE	"\nTgid:"
 /* In proc_pid_stat(5) */
 #define GUEST_TIME	43
 
@@ -25,12 +23,10 @@ static DIR *open_part(pid_t pid, const char *part)
 
 pid_t stock_process(const char *name)
 {
-	char *path = format("/proc/%d/status", atoi(name)), *text = read_text(AT_FDCWD, path);
-	const char *line = text ? strstr(text, PROCESS_LINE) : NULL;
-	pid_t pid = line ? atoi(line + strlen(PROCESS_LINE)) : 0;
+	char *text = thread_status(atoi(name), "Tgid");
+	pid_t pid = atoi(text);
 
 	free(text);
-	free(path);
 
 	return pid;
 }

@@ -169,6 +169,21 @@ uint64_t thread_stat(pid_t tid, int place)
 	return number;
 }
 
+char *thread_status(pid_t tid, const char *name)
+{
+	char *path = format("/proc/%d/status", tid), *text = read_text(AT_FDCWD, path);
+	char *start = format("\n%s:\t", name), *value;
+	const char *line = text ? strstr(text, start) : NULL;
+
+	line = line ? line + strlen(start) : "";
+	value = must(strndup(line, strcspn(line, "\n")));
+	free(start);
+	free(text);
+	free(path);
+
+	return value;
+}
+
 int write_text(int dir, const char *name, const char *text)
 {
 	int ret, fd = openat(dir, name, O_WRONLY | O_CLOEXEC);

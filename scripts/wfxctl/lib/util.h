@@ -53,6 +53,9 @@ bool find_number(const char *text, const char *name, uint64_t *number);
 /* A number in /proc/<tid>/stat, by its place in proc_pid_stat(5); 0 if the thread has gone */
 uint64_t thread_stat(pid_t tid, int place);
 
+/* What the line @name of /proc/<tid>/status says, for the caller to free; "" if it has gone */
+char *thread_status(pid_t tid, const char *name);
+
 /* Returns 0 or a negative errno */
 int write_text(int dir, const char *name, const char *text);
 

@@ -20,7 +20,6 @@
 #define LOCK		PLACE_DIR "/homes.lock"
 /* In proc_pid_stat(5) */
 #define START_TIME	22
-#define MASK_LINE	"\nCpus_allowed_list:\t"
 
 cpu_set_t cpuset_of(pid_t tid)
 {
@@ -41,12 +40,10 @@ cpu_set_t cpuset_of(pid_t tid)
 /* Unlike sched_getaffinity(), this has the CPUs that are off line or on their way there */
 static cpu_set_t mask_of(pid_t tid)
 {
-	char *path = format("/proc/%d/status", tid), *text = read_text(AT_FDCWD, path);
-	const char *line = text ? strstr(text, MASK_LINE) : NULL;
-	cpu_set_t mask = parse_cpus(line ? line + strlen(MASK_LINE) : "");
+	char *list = thread_status(tid, "Cpus_allowed_list");
+	cpu_set_t mask = parse_cpus(list);
 
-	free(text);
-	free(path);
+	free(list);
 
 	return mask;
 }
