@@ -195,12 +195,20 @@ check_config()
 	[[ -z $lost ]] || die "these settings did not take effect:"$'\n'"$lost"
 }
 
+# port_settings TREE: a port gets those of every version, the newest last, and need not have them.
+port_settings()
+{
+	[[ $(kernel_version "$1") == "$SERIES_VERSION".* ]] ||
+		printf '%s\0' "$TOP"/scripts/config/linux-*.config | sort -zV | xargs -0 cat
+}
+
 configure()
 {
 	local dir=$1 key
 
+	port_settings "$dir/src" >"$dir/optional"
 	key=$({
-		cat "$dir/fragment"
+		cat "$dir/optional" "$dir/fragment"
 		find "$dir/src/arch/arm64" "$dir/src/virt" -name 'Kconfig*' -exec cat {} +
 		sed -n "/Kconfig/s|^|$dir/src/|p" "$dir/touched" | xargs -rd '\n' cat 2>&1 || true
 		cat "$dir/kdir.stamp" 2>&1 || true
@@ -210,9 +218,9 @@ configure()
 	logged "configuring the ${dir##*/} kernel" "$dir.log" in_kernel "$dir" sh -ec '
 		make -C /kernel/src O=/kernel/obj tinyconfig
 		cd /kernel/obj
-		/kernel/src/scripts/kconfig/merge_config.sh -m .config /kernel/fragment
+		/kernel/src/scripts/kconfig/merge_config.sh -m .config /kernel/optional /kernel/fragment
 		make olddefconfig'
-	check_config "$dir/fragment" "$dir/obj/.config"
+	check_config <(grep -vxFf "$dir/optional" "$dir/fragment") "$dir/obj/.config"
 	echo "$key" >"$dir/config.stamp"
 }
 

@@ -81,6 +81,17 @@ test_tree_from_debian_is_imported()
 	equals contents $'Makefile:mine\nkernel/fork.c:mine'
 }
 
+test_a_port_gets_the_settings_of_every_version()
+{
+	use_linux "$STABLE_LINUX"
+	printf '%s\n' 'VERSION = 6' 'PATCHLEVEL = 12' 'SUBLEVEL = 1' >Makefile
+	port_settings . >out
+	equals out ''
+	sed -i s/12/18/ Makefile
+	port_settings . | grep ^CONFIG_PREEMPT >out
+	equals out $'CONFIG_PREEMPT_VOLUNTARY=y\nCONFIG_PREEMPT_LAZY=y'
+}
+
 # release TEXT TIME: Debian's source, in a cache of its own.
 release()
 {
