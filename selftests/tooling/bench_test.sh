@@ -103,6 +103,16 @@ test_impossible_policies_are_refused()
 	holds err 'yield=ipi takes the module'
 }
 
+test_a_case_can_have_another_host()
+{
+	in_suite '
+sys.argv += ["--gic", "2", "--switch-cost", "20000"]
+plan(run.as_asked(CASES["mutex-4on1"], run.arguments()), "ours")'
+	holds out '^ours .* --switch-cost 20000 .* --gic 2$'
+	expect 2 "$TOP/selftests/bench/run" --switch-cost 1000001
+	holds err 'is over 1000000 ns'
+}
+
 test_every_case_has_every_column()
 {
 	in_suite 'for case in select(["all"]): plan(case)'

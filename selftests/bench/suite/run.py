@@ -3,7 +3,8 @@
 
 Results are merged, case by case, into selftests/bench/results/bench.{json,rst,svg}.
 A case that has been measured there with the same code is not run again.
-A run with --policy, --reps, --without or --gic is an experiment and goes to results/tuning.json.
+A run with --policy, --reps, --without, --gic or --switch-cost is an experiment and goes to
+results/tuning.json.
 With LINUX=6.12, each of these files has -6.12 in its name.
 The bundle's copy measures the machine that it runs on, into results/native.json.
 With --program, the workload is yours, and the results are only shown.
@@ -30,6 +31,8 @@ MANUAL = TOP / "Documentation/bench/results.json"
 DEFAULT_LINUX = "7.3"
 # The kernel's least is 1 ms.
 MIN_QUOTA = 0.01
+# The rig's limit
+MAX_SWITCH_NS = 1000000
 
 # The policies of a boot, their repetitions and its seed
 Boot = tuple[dict[str, policies.Settings], int, int]
@@ -45,6 +48,12 @@ def for_this_linux(path: Path) -> Path:
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def switch_ns(text: str) -> int:
+    if positive(text) > MAX_SWITCH_NS:
+        raise argparse.ArgumentTypeError(f"{text} is over {MAX_SWITCH_NS} ns")
     return int(text)
 
 
@@ -70,6 +79,8 @@ def arguments() -> argparse.Namespace:
         " state=poll|light|deep, sched=tuned")
     add("--without", action="store_true", help="also leave each mechanism out in turn")
     add("--gic", type=int, choices=(2, 3), help="the host's GIC (default: 3)")
+    add("--switch-cost", type=switch_ns, metavar="NS",
+        help=f"of a switch between vCPUs (default: the case's, mostly {SWITCH_NS})")
     add("--reps", type=positive, metavar="N", help="repetitions of each policy in each boot")
     add("--seed", type=positive, action="append", metavar="N",
         help="repeatable: a boot for each seed, with the repetitions pooled (default: the"
@@ -159,13 +170,16 @@ def measure(plans: dict[Case, list[Boot]], jobs: int) -> Iterator[tuple[Case, Re
         executor.shutdown(cancel_futures=True)
 
 
+def as_asked(case: Case, args: argparse.Namespace) -> Case:
+    case = replace(case, gic=args.gic or case.gic, switch_ns=args.switch_cost or case.switch_ns)
+    return leaving_out(case) if args.without else case
+
+
 def run(cases: list[Case], args: argparse.Namespace) -> int:
-    tuning = bool(args.policy or args.reps or args.without or args.gic)
+    tuning = bool(args.policy or args.reps or args.without or args.gic or args.switch_cost)
     path = for_this_linux(RESULTS.with_name("tuning.json") if tuning else RESULTS)
     pages = not tuning and not BUNDLE
-    cases = [replace(case, gic=args.gic or case.gic) for case in cases]
-    if args.without:
-        cases = list(map(leaving_out, cases))
+    cases = [as_asked(case, args) for case in cases]
     if BUNDLE:
         path, args.jobs = TOP / "results/native.json", 1
         cases = without_reboots(cases)
@@ -207,8 +221,7 @@ def run_program(args: argparse.Namespace) -> int:
         raise BenchError("a program takes the place of a case: name none")
     case = program.case_for(args.program.expanduser(), args.args or "", args.vcpus or program.VCPUS,
                             args.cpus or program.CPUS, args.vms or 1, args.quota or 0)
-    case = replace(case, gic=args.gic or case.gic)
-    case = leaving_out(case) if args.without else case
+    case = as_asked(case, args)
     for _, result in measure({case: boots_of(case, args)}, args.jobs):
         print(report.case_text(case, result, args.counters))
         print(program.ratios(result), end="")
