@@ -10,7 +10,9 @@
 # wfe, and a branch back
 WAIT='\137\040\003\325\377\377\377\027'
 # Three registers that count, and a branch back
-COMPUTE='\000\004\000\221\041\004\000\221\102\004\000\221\375\377\377\027'
+COUNT='\000\004\000\221\041\004\000\221\102\004\000\221\375\377\377\027'
+# add, madd and eor, and a branch back
+COMPUTE='\000\004\000\221\041\000\000\233\102\000\001\312\375\377\377\027'
 BTF=$(ls /sys/kernel/btf/vmlinux 2>/dev/null) || :
 
 threads_in_guests()
@@ -70,15 +72,18 @@ test_waits_are_counted()
 test_spins_are_told_from_work()
 {
 	stock spinner 4 "$LOOP"
+	stock counter 4 "$COUNT"
 	stock worker 4 "$COMPUTE"
 	expect 0 wfxctl doctor --duration 2 worker
 	holds out 'kvm-wfx would help not at all'
-	expect 0 wfxctl doctor --duration 2 spinner
-	if [ "$BTF" ]; then
-		holds out 'kvm-wfx would help much: it spins'
-	else
-		holds out 'unless it spins without WFE'
-	fi
+	for name in spinner counter; do
+		expect 0 wfxctl doctor --duration 2 $name
+		if [ "$BTF" ]; then
+			holds out 'kvm-wfx would help much: it spins'
+		else
+			holds out 'unless it spins without WFE'
+		fi
+	done
 }
 
 test_a_host_with_room_gains_nothing()

@@ -41,8 +41,7 @@ static void judge_policy(const struct span *span)
 	else if (span_cpus(span, "wfi_exits") * NSEC_PER_SEC >= MANY_EXITS * used)
 		puts("a little: its vCPUs often halt, and have to queue when they are woken.");
 	else if (exits_are_watched())
-		puts("not at all: its vCPUs seem to compute. But a program that spins without WFE,\n"
-		     "    as OpenMP's can, may look the same, and would gain much.");
+		puts("not at all: its vCPUs compute.");
 	else
 		puts("not at all, unless it spins without WFE: seeing that takes BPF and BTF.");
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cgroup.h"
 #include "cpus.h"
 #include "util.h"
 
@@ -67,6 +68,20 @@ bool read_cpus(const char *dir, const char *file, cpu_set_t *cpus)
 	free(text);
 
 	return found;
+}
+
+cpu_set_t balanced_cpus(void)
+{
+	cpu_set_t isolated, partitions, online;
+
+	read_cpus(CPU_DIR, "online", &online);
+	read_cpus(CPU_DIR, "isolated", &isolated);
+	read_cpus(CGROUP_ROOT, "cpuset.cpus.isolated", &partitions);
+	CPU_OR(&isolated, &isolated, &partitions);
+	CPU_AND(&isolated, &isolated, &online);
+	CPU_XOR(&online, &online, &isolated);
+
+	return online;
 }
 
 void read_cpu_times(struct cpu_times *times)

@@ -18,6 +18,9 @@ cpu_set_t parse_cpus(const char *text);
 /* Such a list in a file of @dir. Returns false, and no CPUs, if that cannot be read. */
 bool read_cpus(const char *dir, const char *file, cpu_set_t *cpus);
 
+/* Those that are online, and isolated neither at boot nor by a cpuset */
+cpu_set_t balanced_cpus(void);
+
 /* From /proc/stat, in its ticks. The time in guests is part of the total. */
 struct cpu_times {
 	cpu_set_t online;

@@ -3,8 +3,8 @@
  * Counts each vCPU thread's exits, and estimates how long it spins, on any kernel with BTF.
  *
  * A guest's code cannot be read from here. A tick counts as spun if it falls between two exits
- * at one WFE, or finds the guest where an earlier one did and with the same registers, but for
- * one that may count the turns. A wait that calls functions or reads a clock passes for work.
+ * at one WFE. So does the time between two interrupts that find the guest at one place, in one
+ * turn on a CPU, if it has only counted meanwhile.
  */
 #include <linux/bpf.h>
 #include <bpf/bpf_core_read.h>
@@ -20,12 +20,15 @@ char LICENSE[] SEC("license") = "GPL";
 #define NR_REGS			31
 /* The loop around a WFE is no longer */
 #define LOOP_BYTES		64
+/* A count rises by less than 2 to this power in a turn */
+#define RISE_BITS		24
 
 /* What is needed of the kernel's types; libbpf finds the members by their names */
 #pragma clang attribute push(__attribute__((__preserve_access_index__)), apply_to = record)
 
 struct task_struct {
 	__u64 utime, stime;
+	unsigned long nvcsw, nivcsw;
 };
 
 struct user_pt_regs___kernel {
@@ -50,8 +53,8 @@ struct place {
 	__u64 tid, pc;
 };
 
-struct regs {
-	__u64 x[NR_REGS];
+struct sight {
+	__u64 at, x[NR_REGS];
 };
 
 struct {
@@ -65,29 +68,49 @@ struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 32768);
 	__type(key, struct place);
-	__type(value, struct regs);
+	__type(value, struct sight);
 } places SEC(".maps");
 
-static bool stands_still(const struct place *place)
+/* With a branch for each register, the verifier would have 2^31 paths to follow */
+static __u64 is_nonzero(__u64 value)
 {
-	const struct regs *before = bpf_map_lookup_elem(&places, place);
+	__u64 negated = -value;
+
+	barrier_var(negated);
+
+	return (value | negated) >> 63;
+}
+
+/* Counts have 32 bits. One more register may have changed, such as that with the time. */
+static bool only_counted(const struct sight *before, const struct sight *now)
+{
+	__u64 others = 0;
+
+	for (int i = 0; i < NR_REGS; i++) {
+		__u64 rise = now->x[i] - before->x[i];
+
+		others += is_nonzero(rise) & is_nonzero(rise >> RISE_BITS | now->x[i] >> 32);
+	}
+
+	return others <= 1;
+}
+
+static void look(struct exits *exits, const struct place *place, __u64 at)
+{
+	const struct sight *before = bpf_map_lookup_elem(&places, place);
 	struct kvm_vcpu *vcpu = current_vcpu();
-	struct regs now;
-	__u64 changed = 0;
+	struct sight now = { at };
 
-	if (bpf_core_read(&now, sizeof(now), &vcpu->arch.ctxt.regs.regs))
-		return false;
+	if (bpf_core_read(now.x, sizeof(now.x), &vcpu->arch.ctxt.regs.regs))
+		return;
 
-	/* With a branch for each register, the verifier would have 2^31 paths to follow */
-	for (int i = 0; before && i < NR_REGS; i++) {
-		__u64 difference = now.x[i] ^ before->x[i], negated = -difference;
-
-		barrier_var(negated);
-		changed += (difference | negated) >> 63;
+	if (before && before->at >= exits->ran_since) {
+		if (only_counted(before, &now))
+			exits->spun_ns += at - (before->at > exits->judged_until ?
+						before->at : exits->judged_until);
+		exits->judged_until = at;
 	}
 	bpf_map_update_elem(&places, place, &now, BPF_ANY);
-
-	return before && changed <= 1;
 }
 
 SEC("raw_tp/kvm_exit")
@@ -95,18 +118,23 @@ int BPF_PROG(on_exit, int kind, unsigned int class, unsigned long pc)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	__u64 cpu_ns = BPF_CORE_READ(task, utime) + BPF_CORE_READ(task, stime);
+	__u64 switches = BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
 	int tid = bpf_get_current_pid_tgid();
 	struct exits *exits = bpf_map_lookup_elem(&threads, &tid);
+	__u64 now = bpf_ktime_get_ns();
 
 	if (!exits)
 		return bpf_map_update_elem(&threads, &tid, &(struct exits){ .cpu_ns = cpu_ns },
 					   BPF_ANY);
 
-	if (cpu_ns > exits->cpu_ns &&
-	    (pc - exits->wfe_pc + LOOP_BYTES < 2 * LOOP_BYTES ||
-	     (kind == ARM_EXCEPTION_IRQ && stands_still(&(struct place){ tid, pc }))))
+	if (pc - exits->wfe_pc + LOOP_BYTES < 2 * LOOP_BYTES)
 		exits->spun_ns += cpu_ns - exits->cpu_ns;
+	if (kind != ARM_EXCEPTION_IRQ || switches != exits->switches)
+		exits->ran_since = now;
+	if (kind == ARM_EXCEPTION_IRQ)
+		look(exits, &(struct place){ tid, pc }, now);
 	exits->cpu_ns = cpu_ns;
+	exits->switches = switches;
 	exits->wfe_pc = 0;
 
 	return 0;

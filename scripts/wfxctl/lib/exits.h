@@ -9,7 +9,11 @@
 struct exits {
 	__u64 wfe, wfi, spun_ns;
 	/* At its last exit */
-	__u64 cpu_ns, wfe_pc;
+	__u64 cpu_ns, switches, wfe_pc;
+	/* Since then it has neither trapped nor lost its CPU */
+	__u64 ran_since;
+	/* The time before this has been counted as spun, or has seen work */
+	__u64 judged_until;
 };
 
 /* From now until the process ends, if the kernel has BTF and allows it */

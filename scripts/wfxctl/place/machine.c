@@ -120,14 +120,7 @@ void machine_free(struct machine *m)
 
 void machine_read(struct machine *m, struct host *host)
 {
-	cpu_set_t usable, isolated, partitions, online;
-
-	read_cpus(CPU_DIR, "online", &online);
-	read_cpus(CPU_DIR, "isolated", &isolated);
-	read_cpus(CGROUP_ROOT, "cpuset.cpus.isolated", &partitions);
-	CPU_OR(&isolated, &isolated, &partitions);
-	CPU_AND(&isolated, &isolated, &online);
-	CPU_XOR(&usable, &online, &isolated);
+	cpu_set_t usable = balanced_cpus();
 
 	if (!CPU_EQUAL(&usable, &m->usable))
 		read_topology(&usable, host);
