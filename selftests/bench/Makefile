@@ -8,9 +8,9 @@ INSTALL_PATH ?= $(OUTPUT)/install
 CC := $(CROSS_COMPILE)gcc
 CFLAGS += -O2 -Wall -Wextra -D_GNU_SOURCE -pthread -fPIC
 
-PROGS := $(addprefix $(OUTPUT)/bench-,barrier clock compute exit line membarrier mmap mpi \
-	mutex openblas openmp pipe realtime request rhythm rocksdb share sleep spinlock switch ticket \
-	vips window)
+PROGS := $(addprefix $(OUTPUT)/bench-,barrier clock compute exit line mcs membarrier mmap mpi \
+	mutex openblas openmp pipe realtime request rhythm ring rocksdb share sleep spinlock switch \
+	ticket vips window)
 PRELOAD := $(OUTPUT)/preload.so
 LIBS := $(OUTPUT)/meter.o $(OUTPUT)/util.o
 SCRIPTS := workloads/bench-guest workloads/bench-load host/bench-host

@@ -118,8 +118,9 @@ COSTS = Case("more-costs", "What the rig assumes: the time of a hypercall; of a 
 MORE = (
     COSTS,
     *(replace(case, name=f"more-{case.name.removeprefix('vms-')}", reps=3)
-      for load in ("libomp", "libgomp", "openblas", "mpi", "barrier", "java")
+      for load in ("libomp", "libgomp", "openblas", "mpi", "barrier", "java", "mcs", "ring")
       for case in (alone(load, load, 4, 2), two(load, load))),
+    replace(two("ticket", "ticket-wfe"), name="more-ticket-2x4on4", reps=3),
     *(replace(competing(f"more-weights-{weight}", f"{BESIDE} That has a cpu.weight of {weight}, and"
                         " the other 100.", 4, 4, "dbench", "compute"), extra=(HOMES,),
               setup=f"{IN_CGROUPS}; put {weight} $group/cpu.weight") for weight in (33, 300)),

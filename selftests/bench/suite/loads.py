@@ -46,6 +46,8 @@ LOADS = APPLICATIONS | {
                  " collector", 200, on_disk=True),
     "barrier": Load("barrier", "barriers that read the clock while they spin, 100,000 instructions"
                     " apart", 5),
+    "mcs": Load("mcs", "turns at an MCS lock in user space", 8),
+    "ring": Load("ring", "items that a thread on each vCPU passes on, through rings of 256", 1000),
     "compute": Load("compute", "20,000 instructions of arithmetic, on each vCPU", 10),
     "hackbench": Load("hackbench", "messages of hackbench -g 1", 4000),
     "spinlock": Load("spinlock getrlimit", "calls of getrlimit() on each vCPU, which take one hot"
