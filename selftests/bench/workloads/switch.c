@@ -6,14 +6,16 @@
  * is the refill of the caches and TLBs.
  */
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "bare.h"
 
-#define WARM_UP_ROUNDS	8
-#define MEASURE_NS	(50 * NSEC_PER_MSEC)
+#define BATCHES		64
+#define ROUNDS		8
 
 static const uint32_t guest_code[] = {
 	0xd2900001,	/* 0: mov  x1, #ADDR(PAGE_DATA) */
@@ -58,19 +60,20 @@ static void *run_rival(void *vcpu)
 	return NULL;
 }
 
+/* Of the quickest batch: one interruption can be longer than all the switches together. */
 static long time_round(int vcpu)
 {
-	long rounds = 0, start, elapsed;
+	long least = LONG_MAX;
 
-	for (int i = 0; i < WARM_UP_ROUNDS; i++)
-		run_round(vcpu);
-	start = now_ns();
-	do {
-		run_round(vcpu);
-		rounds++;
+	for (int batch = 0; batch < BATCHES; batch++) {
+		long start = now_ns(), elapsed;
+
+		for (int i = 0; i < ROUNDS; i++)
+			run_round(vcpu);
 		elapsed = now_ns() - start;
-	} while (elapsed < MEASURE_NS);
-	return elapsed / rounds;
+		least = MIN(least, elapsed);
+	}
+	return least / ROUNDS;
 }
 
 static long time_switch(long bytes)
