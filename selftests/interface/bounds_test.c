@@ -72,10 +72,7 @@ static u64 deferral_end(void)
 
 WFX_TEST(bounds, deferral)
 {
-	wfx_need_part("deferral");
-	if (strcmp(wfx_read("/sys/module/kvm_wfx/host", "preemption"), "lazy"))
-		SKIP(return, "needs lazy preemption");
-
+	wfx_need_deferral();
 	wfx_trace_start("timer/hrtimer_start");
 	start("fault=defer", wfx_run_busy);
 	wfx_hog_start();

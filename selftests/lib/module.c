@@ -93,6 +93,13 @@ void wfx_need_part(const char *part)
 		wfx_skip(wfx_format("the kernel lacks the part '%s'", part));
 }
 
+void wfx_need_deferral(void)
+{
+	wfx_need_part("deferral");
+	if (strcmp(wfx_read("/sys/module/kvm_wfx/host", "preemption"), "lazy"))
+		wfx_skip("needs lazy preemption");
+}
+
 void wfx_params_save(void)
 {
 	for (int i = 0; i < WFX_NR_KNOBS; i++)

@@ -35,6 +35,9 @@ void wfx_module_require(void);
 /* Skips the case on a kernel without that optional part of the series. */
 void wfx_need_part(const char *part);
 
+/* Skips the case on a host that cannot defer a preemption. */
+void wfx_need_deferral(void);
+
 bool wfx_in_protected_mode(void);
 
 /* Skips the case in protected mode, where the host cannot @what. */

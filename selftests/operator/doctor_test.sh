@@ -23,10 +23,9 @@ test_describes_the_host()
 	else
 		lacks out 'CPU interface traps'
 	fi
-	model=lazy
-	case $(uname -r) in 6.12.*) model=voluntary ;; esac
+	model=$(sed 's/.*(\(.*\)).*/\1/' /sys/kernel/debug/sched/preempt)
 	holds out "^preemption: +$model$"
-	if grep -q ' sched_handover$' /proc/kallsyms && [ $model != lazy ]; then
+	if grep -q ' sched_handover$' /proc/kallsyms && uname -r | grep -q '^6\.12\.'; then
 		holds out '^parts: +core stops hints handover$'
 		holds out '^missing: +deferral: defer_ns has no effect'
 	elif grep -q ' sched_handover$' /proc/kallsyms; then
@@ -39,7 +38,7 @@ test_describes_the_host()
 		holds out '^missing: +deferral: defer_ns has no effect'
 		holds out '^missing: +hints: pv has no effect'
 	fi
-	holds out "^parameters: +${mode:+kvm-arm.mode=}${mode:-none}"
+	holds out "^parameters: +$(grep -oE '(kvm-arm.mode|preempt)=[a-z]+' /proc/cmdline || echo none)"
 
 	rmmod kvm_wfx
 	expect 1 wfxctl doctor

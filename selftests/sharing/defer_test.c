@@ -18,7 +18,7 @@ WFX_SUITE(defer);
 
 static struct wfx_vm *run_traced(struct wfx_vm *vm, wfx_program_t *program, enum wfx_mode mode)
 {
-	wfx_need_part("deferral");
+	wfx_need_deferral();
 	wfx_vm_start(vm, WFX_GUEST_CPU, program, mode);
 	wfx_vm_await_loops(vm, 1);
 	wfx_trace_start("kvm_wfx_defer");
@@ -143,7 +143,7 @@ WFX_TEST(defer, sgis_buy_no_credit)
 {
 	struct wfx_vm *vm = wfx_vm_create(2, wfx_format("defer_ns=%u", DEFER_NS));
 
-	wfx_need_part("deferral");
+	wfx_need_deferral();
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_USER);
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_sgi_storm, WFX_MASKED);
 	wfx_vm_await_loops(vm, 1);
