@@ -48,9 +48,7 @@ void wfx_timer_next(struct wfx_memory *m, bool waited)
 /* A look that was due is over @now. One that something else has held up counts for less. */
 void wfx_timer_fired(struct wfx_memory *m, u64 now)
 {
-	struct wfx_timer *t = &m->timer;
-
-	t->cost_ns = min_t(u64, now - t->due, 2 * t->cost_ns + WFX_SWITCH_NS);
+	m->timer.cost_ns = min_t(u64, now - m->timer.due, 2 * m->timer.cost_ns + WFX_SWITCH_NS);
 }
 
 /* What a sample shows. The registers that a call preserves stand for a function's progress. */
@@ -67,9 +65,10 @@ unsigned long wfx_judge(struct wfx_memory *m, const struct wfx_loop *loop, bool 
 			return FACT(POLLS);
 	}
 
-	/* The look after a short turn only asks whether that has helped */
+	/* The look after a turn only asks whether that has helped. A full turn is not cut short. */
 	if (t->again && !seems && !same_frame)
 		wfx_timer_next(m, true);
+	t->again |= seems && !wfx_period(m);
 
 	return wfx_if(seems && !t->again, SEEMS);
 }

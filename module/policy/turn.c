@@ -13,6 +13,7 @@ void wfx_turn_begin(struct wfx_memory *m)
 	/* Its siblings have moved on meanwhile */
 	if (m->pressure > 0 && m->timer.on)
 		wfx_timer_next(m, true);
+	m->timer.on |= m->timer.again;
 }
 
 /* Mainline yields at every wait. A slice puts that off, and makes one of many. */

@@ -238,8 +238,12 @@ static void turns_that_do_not_help_grow(struct kunit *test)
 		wfx_timer_next(&mem, false);
 	}
 
-	/* Its function has got further after a turn */
-	short_turn(test, FACT(SEEMS));
+	/* A turn as long as the scheduler's is not cut short, and the look follows it */
+	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &unread, true), 0);
+	wfx_turn_begin(&mem);
+	KUNIT_EXPECT_EQ(test, enter(SHARING).exit_at, now + WFX_SWITCH_NS);
+
+	/* Its function has got further meanwhile */
 	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &unread, false), 0);
 	KUNIT_EXPECT_EQ(test, wfx_period(&mem), WFX_EVENT_NS);
 }
@@ -250,6 +254,7 @@ static void a_program_that_counts_waits_if_its_word_moves(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &loop, true), FACT(POLLS));
 	loop.user = true;
+	wfx_timer_next(&mem, true);
 	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &loop, true), FACT(SEEMS));
 	loop.digest++;
 	KUNIT_EXPECT_EQ(test, wfx_judge(&mem, &loop, true), FACT(POLLS));

@@ -225,7 +225,7 @@ WFX_TEST(sample, a_mistaken_guest_keeps_its_share)
 	vm = wfx_vm_create(2, POLICY);
 	wfx_vcpu_start(vm, 0, WFX_GUEST_CPU, run_look_alike, WFX_USER);
 	wfx_vcpu_start(vm, 1, WFX_GUEST_CPU, wfx_run_busy, WFX_USER);
-	WFX_AWAIT(wfx_stat(vm, "sample_wait"));
+	WFX_AWAIT(wfx_stat(vm, "spun_ns"));
 
 	mistaken = wfx_thread_cpu_time(vm->vcpu[0].thread);
 	busy = wfx_thread_cpu_time(vm->vcpu[1].thread);
