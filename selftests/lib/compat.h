@@ -1,17 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The tests are written for the KVM selftest library of Linux 7.3. This gives that
- * of 6.12 what it lacks. The Makefile includes it in every file.
+ * The tests are written for the KVM selftest library of Linux 7.3. This gives an
+ * older one what it lacks. The Makefile includes it in every file.
  */
 #ifndef WFX_COMPAT_H
 #define WFX_COMPAT_H
 
 #include <linux/version.h>
 
-#if LINUX_VERSION_MAJOR < 7
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 703
 
 #include <pthread.h>
 #include <sched.h>
+
+#define WFX_SUCCEEDS(call)		TEST_ASSERT(!(call), "%s failed", #call)
+#define kvm_pthread_create(...)		WFX_SUCCEEDS(pthread_create(__VA_ARGS__))
+#define kvm_pthread_join(...)		WFX_SUCCEEDS(pthread_join(__VA_ARGS__))
+#define kvm_sched_getaffinity(...)	WFX_SUCCEEDS(sched_getaffinity(__VA_ARGS__))
+#define kvm_gettid			gettid
+
+#endif
+
+#if LINUX_VERSION_MAJOR < 7
+
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -36,13 +47,7 @@
 #define GUEST_MEMFD_FLAG_MMAP		BIT(0)
 #define GUEST_MEMFD_FLAG_INIT_SHARED	BIT(1)
 
-#define WFX_SUCCEEDS(call)		TEST_ASSERT(!(call), "%s failed", #call)
-#define kvm_munmap(...)			WFX_SUCCEEDS(munmap(__VA_ARGS__))
-#define kvm_pthread_create(...)		WFX_SUCCEEDS(pthread_create(__VA_ARGS__))
-#define kvm_pthread_join(...)		WFX_SUCCEEDS(pthread_join(__VA_ARGS__))
-#define kvm_sched_getaffinity(...)	WFX_SUCCEEDS(sched_getaffinity(__VA_ARGS__))
-
-#define kvm_gettid	gettid
+#define kvm_munmap(...)	WFX_SUCCEEDS(munmap(__VA_ARGS__))
 #define pin_self_to_cpu	kvm_pin_this_task_to_pcpu
 #define vm_alloc	vm_vaddr_alloc
 
