@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A load on an MCS lock in user space. A thread on every CPU takes it, and spins with no hint. */
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "meter.h"
 #include "util.h"
@@ -8,37 +9,37 @@
 #define HOLD_INSNS	1000
 
 struct node {
-	struct node *_Atomic next;
+	atomic_uintptr_t next;
 	atomic_bool granted;
 };
 
-static struct node *_Atomic tail;
+static atomic_uintptr_t tail;
 
 static void lock(struct node *node)
 {
 	struct node *prev;
 
-	node->next = NULL;
+	node->next = 0;
 	node->granted = false;
-	prev = atomic_exchange(&tail, node);
+	prev = (struct node *)atomic_exchange(&tail, (uintptr_t)node);
 	if (!prev)
 		return;
 
-	prev->next = node;
+	prev->next = (uintptr_t)node;
 	while (!node->granted)
 		;
 }
 
 static void unlock(struct node *node)
 {
-	struct node *last = node;
+	uintptr_t last = (uintptr_t)node;
 
-	if (atomic_compare_exchange_strong(&tail, &last, NULL))
+	if (atomic_compare_exchange_strong(&tail, &last, 0))
 		return;
 
 	while (!node->next)
 		;
-	node->next->granted = true;
+	((struct node *)node->next)->granted = true;
 }
 
 static void take_turns(int)
