@@ -64,6 +64,15 @@ test_policies_take_turns()
 	equals order 'mainline tuned ours tuned ours mainline '
 }
 
+test_no_policy_inherits_a_placement()
+{
+	in_suite 'plan("beside-redis", "mainline", "homes", "ours", "mine:place=spread")'
+	sed -n 's/ | .*//p' out >boots
+	equals boots 'mainline ours
+homes
+mine'
+}
+
 test_trap_is_a_boot_without_the_module()
 {
 	in_suite 'plan("cyclictest-1on1", "trap")'

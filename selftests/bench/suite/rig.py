@@ -10,7 +10,7 @@ from functools import cache
 from statistics import fmean
 
 from .loads import LOADS
-from .model import BUNDLE, PERIOD_US, TOP, BenchError, Case, Guest, Result, Sample
+from .model import BUNDLE, HOMES, PERIOD_US, TOP, BenchError, Case, Guest, Result, Sample
 from .policies import STOCK, Settings, at_run_time, is_unloaded, machine
 from .units import label, quantity
 
@@ -40,11 +40,15 @@ def switch_to(settings: Settings) -> str:
 
 
 def by_boot(case: Case, policies: dict[str, Settings]) -> list[dict[str, Settings]]:
-    """Each machine needs a boot, and so does each value of pv, which a guest reads only then."""
-    boots: dict[tuple[Case, str], dict[str, Settings]] = {}
+    """Each machine needs a boot, and so does each value of pv, which a guest reads only then.
+
+    So does each placement: threads stay where it has put them, and the next policy would gain.
+    """
+    boots: dict[tuple[Case, str, str], dict[str, Settings]] = {}
     for name, settings in policies.items():
         pv = settings.get("pv", "none") if case.guests else ""
-        boots.setdefault((machine(case, settings), pv), {})[name] = settings
+        placement = HOMES if HOMES in settings else settings.get("place", "float")
+        boots.setdefault((machine(case, settings), pv, placement), {})[name] = settings
     return list(boots.values())
 
 
