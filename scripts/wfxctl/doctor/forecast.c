@@ -34,7 +34,7 @@ static void judge_policy(const struct span *span)
 	else if (span->to->nr_vcpus < 2)
 		puts("not at all: it has no two vCPUs that could wait for each other.");
 	else if (1 - wasted <= 1 / A_LITTLE)
-		printf("%s: it spins for %.0f%% of its CPU time, while vCPUs of its lack a CPU.\n",
+		printf("%s: it spins for %.0f%% of its CPU time, while its vCPUs lack a CPU.\n",
 		       grade(1 / (1 - wasted)), 100 * wasted);
 	else if (span_cpus(span, "wfe_exits") * NSEC_PER_SEC >= MANY_EXITS * used)
 		puts("a little: its vCPUs often wait for each other in WFE.");
